@@ -1,0 +1,62 @@
+"""Builds the extension module. The rest of the packaging is in pyproject.toml."""
+
+import os
+import shlex
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import PlatformError
+
+LIBRARIES = ["libzip >= 1.7", "libdeflate"]
+COMPILE_FLAGS = ["-std=c11", "-O2", "-fvisibility=hidden", "-pthread", "-Wall", "-Wextra"]
+INSTALL_HELP = """\
+classloader needs pkg-config and the development files of libzip and libdeflate:
+  Debian, Ubuntu:  sudo apt-get install build-essential pkg-config python3-dev libzip-dev libdeflate-dev
+  Fedora:          sudo dnf install gcc pkgconf python3-devel libzip-devel libdeflate-devel
+  macOS:           brew install pkgconf libzip libdeflate"""
+
+
+def pkg_config(option: str) -> list[str]:
+    command = [os.environ.get("PKG_CONFIG", "pkg-config"), option, *LIBRARIES]
+    try:
+        return shlex.split(subprocess.check_output(command, text=True))
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise PlatformError(f"{error}\n{INSTALL_HELP}") from error
+
+
+def core_files(pattern: str) -> list[str]:
+    return sorted(str(path) for path in Path("csrc").rglob(pattern))
+
+
+class ParallelBuild(build_ext):  # type: ignore[misc]
+    """Compiles on every core. Setuptools' own `--parallel` works on whole extensions, and there is one."""
+
+    def build_extension(self, extension: Extension) -> None:
+        extension.extra_compile_args = COMPILE_FLAGS + pkg_config("--cflags")
+        extension.extra_link_args = ["-pthread", *pkg_config("--libs")]
+        compile_serially = self.compiler.compile
+
+        def compile_in_parallel(sources: list[str], **options: Any) -> list[str]:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                return list(pool.map(lambda source: compile_serially([source], **options)[0], sources))
+
+        self.compiler.compile = compile_in_parallel
+        super().build_extension(extension)
+
+
+setup(
+    ext_modules=[
+        Extension(
+            "classloader._core",
+            sources=core_files("*.c"),
+            depends=core_files("*.h") + core_files("*.def") + core_files("*.inc"),
+            include_dirs=["csrc"],
+            define_macros=[("_GNU_SOURCE", "1")],
+        )
+    ],
+    cmdclass={"build_ext": ParallelBuild},
+)
