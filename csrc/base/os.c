@@ -1,0 +1,96 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "base/os.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+static size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) & ~(unit - 1);
+}
+
+static size_t whole_pages(size_t size)
+{
+    return round_up(size, (size_t)sysconf(_SC_PAGESIZE));
+}
+
+void *os_allocate(size_t size)
+{
+    if (size < OS_HUGE_PAGE)
+        return calloc(1, size);
+    size = whole_pages(size);
+    char *mapped =
+        mmap(NULL, size + OS_HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return NULL;
+    size_t before = round_up((uintptr_t)mapped, OS_HUGE_PAGE) - (uintptr_t)mapped;
+    if (before)
+        munmap(mapped, before);
+    munmap(mapped + before + size, OS_HUGE_PAGE - before);
+#ifdef MADV_HUGEPAGE
+    madvise(mapped + before, size, MADV_HUGEPAGE);
+#endif
+    return mapped + before;
+}
+
+void os_release(void *block, size_t size)
+{
+    if (size < OS_HUGE_PAGE)
+        free(block);
+    else if (block)
+        munmap(block, whole_pages(size));
+}
+
+void os_discard(void *block, size_t size)
+{
+    if (size >= OS_HUGE_PAGE)
+        madvise(block, size, MADV_DONTNEED);
+}
+
+uint64_t os_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+unsigned os_processors(void)
+{
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return (unsigned)CPU_COUNT(&allowed);
+#endif
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (unsigned)online : 1;
+}
+
+void os_random(void *bytes, size_t size)
+{
+    /* It fails only where the kernel has no such call; a fixed key still hashes correctly. */
+    if (getentropy(bytes, size) != 0)
+        memset(bytes, 0xA7, size);
+}
+
+uintptr_t os_stack_end(void)
+{
+#ifdef __APPLE__
+    return (uintptr_t)pthread_get_stackaddr_np(pthread_self()) - pthread_get_stacksize_np(pthread_self());
+#else
+    pthread_attr_t attributes;
+    void *lowest = NULL;
+    size_t size;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &lowest, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return (uintptr_t)lowest;
+#endif
+}

@@ -1,0 +1,25 @@
+/* What the core asks of the operating system beyond POSIX files and threads. */
+#ifndef BASE_OS_H
+#define BASE_OS_H
+
+#include "base/text.h"
+
+enum { OS_HUGE_PAGE = 2 << 20 };
+
+/* Zeroed memory, or NULL. Blocks of a huge page or more ask for huge pages, which saves most of the page
+ * faults of a large load. */
+void *os_allocate(size_t size);
+void os_release(void *block, size_t size);
+/* Lets the system take back the pages of a block that stays readable; what it then holds is its old
+ * contents or zeroes. */
+void os_discard(void *block, size_t size);
+
+/* Nanoseconds on a monotonic clock. */
+uint64_t os_now(void);
+/* The processors that this process may use. */
+unsigned os_processors(void);
+void os_random(void *bytes, size_t size);
+/* The lowest address of the calling thread's stack; 0 when unknown. Slow on the main thread. */
+uintptr_t os_stack_end(void);
+
+#endif

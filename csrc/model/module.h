@@ -1,0 +1,16 @@
+/* The JDK's named modules. Class-path code is in its loader's unnamed module, for which NULL stands. */
+#ifndef MODEL_MODULE_H
+#define MODEL_MODULE_H
+
+#include "model/class.h"
+
+typedef enum LoaderRole { ROLE_BOOT, ROLE_PLATFORM, ROLE_APP, ROLE_CUSTOM } LoaderRole;
+
+/* Owned by the VM's Jdk, which also knows what each exports and reads. */
+struct Module {
+    const char *name;
+    const char *version; /* or NULL */
+    LoaderRole role;     /* the built-in loader that defines its classes */
+};
+
+#endif

@@ -1,0 +1,88 @@
+/* A VM owns its symbols, loaders and classes. A Thread is one system thread's activity in it.
+ * Unless a function says otherwise, one that takes a Thread needs the VM's lock, and reports failure in
+ * `thread->error`. */
+#ifndef MODEL_VM_H
+#define MODEL_VM_H
+
+#include "base/table.h"
+#include "model/class.h"
+
+typedef struct Thread Thread;
+
+/* The names that the core compares with. */
+#define KNOWN_SYMBOLS(X)                              \
+    X(object, "java/lang/Object")                     \
+    X(string, "java/lang/String")                     \
+    X(class_, "java/lang/Class")                      \
+    X(throwable, "java/lang/Throwable")               \
+    X(cloneable, "java/lang/Cloneable")               \
+    X(serializable, "java/io/Serializable")           \
+    X(method_handle, "java/lang/invoke/MethodHandle") \
+    X(method_type, "java/lang/invoke/MethodType")     \
+    X(var_handle, "java/lang/invoke/VarHandle")       \
+    X(init, "<init>")                                 \
+    X(clinit, "<clinit>")                             \
+    X(clone, "clone")                                 \
+    X(no_arguments, "()V")
+
+typedef struct KnownSymbols {
+#define X(field, text) Symbol *field;
+    KNOWN_SYMBOLS(X)
+#undef X
+} KnownSymbols;
+
+/* How the core reaches the language that embeds it. */
+typedef struct Host {
+    /* Called before long work or a wait, so that the host's other threads may run. */
+    void (*detach)(Thread *thread);
+    /* Called without the VM's lock. False, with an error, when the host wants the work to end. */
+    bool (*poll)(Thread *thread);
+} Host;
+
+typedef struct Stats {
+    uint64_t classes_loaded, classes_linked, bytes_loaded;
+    uint64_t delegations, find_class_calls;
+    uint64_t delegation_time, find_class_time; /* nanoseconds */
+} Stats;
+
+typedef struct VM {
+    /* Fixed once the VM is made, so workers may read them. */
+    SymbolTable *symbols;
+    KnownSymbols known;
+    int feature; /* the JDK's release: 8, 17, 21, 25 */
+    bool enable_preview;
+    struct Jdk *jdk;
+    const Host *host;
+    Loader *boot, *platform, *app;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed; /* a claim was given up, or the VM closed */
+    atomic_uint waiting;    /* threads that want the lock */
+    atomic_bool closed;
+
+    VECTOR(Loader *) loaders;
+    Thread *threads;
+    struct Claim *claims;
+    Table constraints;
+    VECTOR(struct Trace *) traces;
+    Buffer warnings; /* not yet shown; each ends in NUL */
+    Class *primitives[9];
+    uint32_t visit; /* numbers the walks over interfaces */
+    Stats stats;
+} VM;
+
+struct Thread {
+    VM *vm;
+    Error *error;
+    Thread *next;
+    pthread_t id;
+    struct Load *loads;           /* in progress, innermost first */
+    const struct Claim *awaiting; /* another thread's, while this one waits for it */
+    const Class *trigger;         /* whose loading or linking is behind what happens now */
+    const char *trigger_reason;
+    uintptr_t stack_start, stack_end;
+    uint64_t next_poll;
+    unsigned delegating, finding; /* depths, so that nested times count once */
+};
+
+#endif
