@@ -1,0 +1,60 @@
+/* An ordered list of sources, searched as the JVM's URLClassPath searches. A path is opened when a lookup
+ * first gets to it, and a manifest's Class-Path slots in right after its jar. One index then answers for all
+ * archives and mappings; directories are probed at each lookup.
+ * A ClassPath is used under its VM's lock. Names are file names in standard UTF-8: "a/B.class". */
+#ifndef SOURCE_CLASSPATH_H
+#define SOURCE_CLASSPATH_H
+
+#include "source/source.h"
+
+typedef struct ClassPath ClassPath;
+typedef VECTOR(Entry) EntryList;
+
+/* `feature` is the JDK's release. A `boot` path is read as HotSpot itself reads one: it ignores manifests
+ * and signatures. Each path that is skipped appends its reason, and a NUL, to `warnings`.
+ * NULL when memory runs out. */
+ClassPath *classpath_new(int feature, bool boot, Buffer *warnings);
+/* Releases the open files. Searches then find nothing and reads fail, those under way on other threads
+ * aside; sources and entries stay valid. */
+void classpath_close(ClassPath *path);
+/* No read may be under way. Takes NULL. */
+void classpath_free(ClassPath *path);
+
+/* Adds an absolute path to a directory, an archive, or an archive or folder inside an archive
+ * ("/app.jar!/BOOT-INF/lib/a.jar", "/app.war!/WEB-INF/classes"). Opens nothing. */
+bool classpath_add(ClassPath *path, const char *file, Error **error);
+
+typedef struct MemoryFile {
+    Text name, bytes;
+} MemoryFile;
+
+/* Adds a copy of `files` as a source called `name`. */
+bool classpath_add_memory(ClassPath *path, const char *name, const MemoryFile *files, size_t count,
+                          Error **error);
+
+/* The functions below open sources as needed. A bad source is no error, only a warning: they fail when
+ * memory or descriptors run out, or where the JVM's own search throws (ERROR_ILLEGAL_ARGUMENT). */
+
+/* Finds the first copy. On a miss `entry->source` is NULL. */
+bool classpath_find(ClassPath *path, Text name, Entry *entry, Error **error);
+/* Appends every copy, in order. */
+bool classpath_find_all(ClassPath *path, Text name, EntryList *entries, Error **error);
+/* The source at `position` in search order, opening no more than it takes; NULL past the last. */
+bool classpath_source(ClassPath *path, size_t position, const Source **source, Error **error);
+/* The files of one of this path's sources, without folders: an archive's in entry order, multi-release
+ * entries resolved and duplicates once; a directory's as they are now, sorted. The list does not change,
+ * and lives as long as the ClassPath. */
+bool classpath_files(ClassPath *path, const Source *source, FileList *files, Error **error);
+/* Whether `file`, from classpath_files, is the copy that classpath_find gives. Opens nothing. */
+bool classpath_wins(ClassPath *path, const File *file);
+
+/* The paths that were skipped so far, in order. */
+typedef struct Skipped {
+    const char *path, *reason;
+    bool missing;  /* there is no such file */
+    bool implicit; /* a manifest or the JDK named it, and the user did not */
+} Skipped;
+
+size_t classpath_skipped(const ClassPath *path, const Skipped **skipped);
+
+#endif
