@@ -1,0 +1,90 @@
+"""Runs on `classloader` the scenarios that referee.py runs on HotSpot."""
+
+import classloader as cl
+
+
+def thrown(error):
+    """The (Java class, message) of an exception and of each of its causes."""
+    errors = []
+    while isinstance(error, cl.JavaException):
+        errors.append((error.java_name, str(error) or None))
+        error = error.__cause__
+    return errors
+
+
+def _recording(base, asked):
+    class Recording(base):
+        def loadClass(self, name, resolve=False):
+            asked.append(f"{self.name}:{name}")
+            return super().loadClass(name, resolve)
+
+    return Recording
+
+
+class _Run:
+    """One scenario on one VM. Each kind of step is the method of that name."""
+
+    def __init__(self, vm):
+        self.loaders = {"boot": vm.boot, "platform": vm.platform, "app": vm.app}
+        self.asked = []
+
+    def make_loader(self, step):
+        classes, child_first, record = step.arguments
+        kind = cl.ChildFirstClassLoader if child_first else cl.URLClassLoader
+        if record:
+            kind = _recording(kind, self.asked)
+        self.loaders[step.loader] = kind(classes, self.loaders[step.name], name=step.loader)
+
+    def answer(self, step):
+        self.asked.clear()
+        try:
+            value = getattr(self, step.kind)(self.loaders[step.loader], step.name, *step.arguments)
+        except cl.JavaException as error:
+            return step.answer(None, thrown(error), self.asked)
+        if isinstance(value, cl.Class):
+            value = next(name for name, loader in self.loaders.items() if loader is value.loader)
+        return step.answer(value, asked=self.asked)
+
+    def define(self, loader, name, data):
+        return loader.defineClass(name or None, data)
+
+    def load(self, loader, name):
+        return loader.loadClass(name)
+
+    def for_name(self, loader, name):
+        return cl.forName(name, False, loader)
+
+    def find_loaded(self, loader, name):
+        return loader.findLoadedClass(name)
+
+    def link(self, loader, name):
+        cls = loader.loadClass(name)
+        cls.link()
+        return cls
+
+    def resolve(self, loader, name):
+        self.link(loader, name).resolve()
+
+    def run(self, loader, name, method, descriptor):
+        result = loader.loadClass(name).method(method, descriptor)()
+        return result if result is None else str(result)
+
+    def resource(self, loader, name):
+        resource = loader.getResource(name)
+        return resource and resource.read()
+
+    def resources(self, loader, name):
+        return [resource.read() for resource in loader.getResources(name)]
+
+
+def run(scenario, jdk, **vm_options):
+    """Our answers to `scenario`, from a fresh VM on the class library of `jdk`."""
+    answers = []
+    with cl.VM(java_home=jdk.home, **{"classpath": [], **vm_options}) as vm:
+        current = _Run(vm)
+        for step in scenario.steps:
+            if step.kind == "loader":
+                current.make_loader(step)
+            else:
+                answers.append(current.answer(step))
+    return answers
