@@ -111,7 +111,8 @@ typedef struct ClassDef {
     uint32_t field_count, method_count, bootstrap_count;
     uint16_t flags, major, minor;
     uint8_t format;
-    bool sealed; /* it has PermittedSubclasses, which may be empty */
+    bool sealed;      /* it has PermittedSubclasses, which may be empty */
+    bool narrow_code; /* its Code attributes have the short header that JDKs before 14 read below 45.3 */
 } ClassDef;
 
 typedef struct MemberRef {
