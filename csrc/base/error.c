@@ -99,6 +99,30 @@ void error_note(Error *error, const char *format, ...)
     va_end(arguments);
 }
 
+void error_missed_in(Error *error, uint32_t loader)
+{
+    if (is_writable(error))
+        error->missed_in = loader;
+}
+
+Error *error_plain_copy(const Error *error)
+{
+    Error *first = NULL;
+    for (Error **link = &first; error; link = &(*link)->cause, error = error->cause) {
+        fail(link, error->kind, "%s", error->message);
+        if (!is_writable(*link)) {
+            error_clear(&first);
+            break;
+        }
+        (*link)->offset = error->offset;
+        (*link)->missed_in = error->missed_in;
+        for (int i = 0; i < DETAIL_COUNT; i++)
+            if (error->details[i])
+                error_detail(*link, (ErrorDetail)i, "%s", error->details[i]);
+    }
+    return first;
+}
+
 Error *error_retain(Error *error)
 {
     if (is_writable(error))

@@ -63,6 +63,7 @@ typedef struct Error {
     ErrorKind kind;
     int32_t offset; /* in DETAIL_METHOD's code, or -1 */
     uint32_t references;
+    uint32_t missed_in;          /* the id of the loader that could not find DETAIL_TARGET, or 0 */
     char *message;               /* modified UTF-8, with file names as the system gave them */
     char *details[DETAIL_COUNT]; /* NULL where unknown */
     struct Error *cause;
@@ -85,6 +86,10 @@ void error_detail(Error *error, ErrorDetail detail, const char *format, ...) PRI
 void error_offset(Error *error, uint32_t offset);
 void error_note(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
+void error_missed_in(Error *error, uint32_t loader);
+
+/* A copy, causes included, that holds no foreign exception. NULL when memory runs out. */
+Error *error_plain_copy(const Error *error);
 Error *error_retain(Error *error);
 /* Releases the error in `slot`, if any, and empties it. */
 void error_clear(Error **slot);

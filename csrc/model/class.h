@@ -68,7 +68,8 @@ struct Class {
     uint32_t visit;  /* the last walk over interfaces that reached it */
     uint16_t flags;
     uint8_t kind, state;
-    char primitive; /* a primitive type's descriptor */
+    bool type_checked; /* the verifier has passed it; the boot loader's classes link without that */
+    char primitive;    /* a primitive type's descriptor */
 
     const Source *source; /* NULL when it came from nowhere that has a name */
     Class *component;     /* an array's */
@@ -82,6 +83,7 @@ struct Class {
     /* For each of `all_interfaces`, the vtable slot of each of its methods. */
     const uint32_t **itable;
     const uint32_t *reference_offsets; /* of the reference fields of an instance, inherited ones too */
+    const struct Layout *layout;       /* where a subclass can put its fields */
     uint8_t *statics;
     uint32_t vtable_length, reference_count, instance_size, statics_size;
 

@@ -71,15 +71,21 @@ typedef struct VM {
     Stats stats;
 } VM;
 
+typedef struct Trigger {
+    const char *reason;
+    const Symbol *name;
+} Trigger;
+
 struct Thread {
     VM *vm;
     Error *error;
     Thread *next;
     pthread_t id;
     struct Load *loads;           /* in progress, innermost first */
-    const struct Claim *awaiting; /* another thread's, while this one waits for it */
-    const Class *trigger;         /* whose loading or linking is behind what happens now */
-    const char *trigger_reason;
+    const struct Claim *awaiting; /* the claim that it waits to take */
+    Trigger trigger;
+    struct Prefetch *prefetch; /* where classes parsed ahead of time are, during load_all */
+    void *host;                /* what the host saved when this thread detached from it */
     uintptr_t stack_start, stack_end;
     uint64_t next_poll;
     unsigned delegating, finding; /* depths, so that nested times count once */

@@ -1,0 +1,46 @@
+/* The VM's lock, and the claims that outlast it.
+ *
+ * One thread works in a VM at a time. It gives the lock up around every call into the host and every wait,
+ * so no pointer into a growable table survives a call that can load a class. */
+#ifndef LOADER_THREAD_H
+#define LOADER_THREAD_H
+
+#include "model/vm.h"
+
+/* Takes the lock and returns the calling system thread's Thread: the one that an outer call made, or else
+ * `fresh`, which must then live until the matching thread_leave. */
+Thread *thread_enter(VM *vm, Thread *fresh);
+void thread_leave(Thread *thread, const Thread *fresh);
+
+void thread_lock(Thread *thread);
+void thread_unlock(Thread *thread);
+/* False, with an error, once the VM is closed. Due after anything that gave the lock up. */
+bool thread_check_open(Thread *thread);
+/* For long work: now and then lets the host and other threads in. False when the work must end. */
+bool thread_poll(Thread *thread);
+/* False, with a LimitError, when the C stack is nearly used up. Due before each recursion that input drives.
+ */
+bool thread_check_stack(Thread *thread);
+
+/* A system thread's exclusive, re-entrant right to load one name through one loader. */
+typedef struct Claim {
+    struct Claim *next;
+    const Loader *loader;
+    Text name;
+    pthread_t owner;
+} Claim;
+
+/* Waits for other threads' claims to the name, unless that would deadlock. `claim` and `name` must live
+ * until claim_release. False when the wait was interrupted. */
+bool claim_acquire(Thread *thread, Claim *claim, const Loader *loader, Text name);
+void claim_release(VM *vm, Claim *claim);
+
+/* Why loading happens, for traces: the reason, as in "superclass of", and the class that it is about. */
+static inline Trigger trigger_push(Thread *thread, const char *reason, const Symbol *name)
+{
+    Trigger outer = thread->trigger;
+    thread->trigger = (Trigger){reason, name};
+    return outer;
+}
+
+#endif

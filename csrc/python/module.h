@@ -1,0 +1,87 @@
+/* The extension module's state, and the conversions that all its types share. */
+#ifndef PYTHON_MODULE_H
+#define PYTHON_MODULE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "base/error.h"
+
+/* The heap types, each made by the file of its name. */
+#define MODULE_TYPES(X) \
+    X(vm_type)          \
+    X(loader_type)      \
+    X(lock_type)        \
+    X(class_type)       \
+    X(field_type)       \
+    X(method_type)
+
+/* What C needs from the Python package, imported on first use: id, module, attribute. */
+#define PACKAGE_NAMES(X)                                 \
+    X(CURRENT_VM, "_vm", "current_vm")                   \
+    X(ENTERED_VM, "_vm", "entered_vm")                   \
+    X(JAVA_EXCEPTION, "_errors", "JavaException")        \
+    X(CLASS_PATH_WARNING, "_errors", "ClassPathWarning") \
+    X(RESOURCE, "_records", "Resource")                  \
+    X(LOAD_RESULT, "_records", "LoadResult")             \
+    X(REFERENCE, "_records", "Reference")                \
+    X(STATE, "_state", "State")                          \
+    X(EXPLAIN, "_explain", "explain")                    \
+    X(LOADER_HTML, "display", "loader_html")             \
+    X(CLASS_HTML, "display", "class_html")
+
+typedef enum PackageName {
+#define X(id, module, attribute) PACKAGE_##id,
+    PACKAGE_NAMES(X)
+#undef X
+        PACKAGE_NAME_COUNT
+} PackageName;
+
+/* Strings that are used often enough to keep. */
+#define KEPT_STRINGS(X) X(loadClass) X(findClass) X(target) X(_missed_in)
+
+typedef struct ModuleState {
+#define X(name) PyTypeObject *name;
+    MODULE_TYPES(X)
+#undef X
+    struct {
+#define X(name) PyObject *name;
+        KEPT_STRINGS(X)
+#undef X
+    } strings;
+    PyObject *package_names[PACKAGE_NAME_COUNT];
+    PyObject *exceptions[ERROR_KIND_COUNT];
+    struct VmObject *vms; /* every live one, for the moment after a fork */
+} ModuleState;
+
+/* The state of the module that made `type` or one of its bases. */
+ModuleState *module_state_of(PyTypeObject *type);
+/* Makes a heap type and adds it to the module. A new reference, for the state to keep. */
+PyTypeObject *module_add_type(PyObject *module, PyType_Spec *spec);
+/* A borrowed reference, or NULL with an exception. */
+PyObject *package_name(ModuleState *state, PackageName name);
+/* Calls it with arguments given as for Py_BuildValue, in parentheses. */
+PyObject *package_call(ModuleState *state, PackageName name, const char *format, ...);
+
+/* Casts a function of any calling convention for a PyMethodDef. */
+#define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+/* Modified or standard UTF-8, or a file name, as a str. Lone surrogates survive. */
+PyObject *py_text(Text text);
+/* The same, or None for NULL. */
+PyObject *py_string(const char *string);
+/* An internal name as a binary name: dots and slashes are exchanged. */
+PyObject *py_class_name(Text name);
+/* Appends a str as modified UTF-8. False with an exception; `what` names the argument in a TypeError. */
+bool text_from_py(Buffer *out, PyObject *string, const char *what);
+/* The same, with dots and slashes exchanged. */
+bool class_name_from_py(Buffer *out, PyObject *string);
+/* Appends `item`, which is a new reference or NULL, to a list and drops the reference. */
+bool py_append(PyObject *list, PyObject *item);
+
+/* The exception that `error` stands for, or NULL with another one set. `vm` may be NULL. */
+PyObject *py_exception(ModuleState *state, struct VmObject *vm, const Error *error);
+/* Raises the error in `slot`, which belongs to no VM, and clears it. Always NULL. */
+PyObject *py_raise(ModuleState *state, Error **slot);
+
+#endif
