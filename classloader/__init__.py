@@ -1,0 +1,75 @@
+"""The JVM's class-loading subsystem: load, verify and link real classes, with HotSpot's answers."""
+
+from . import _errors
+from ._core import Class, ClassLoader, Field, Method, parse
+from ._errors import *  # noqa: F403
+from ._vm import VM, current_vm
+from .loaders import ChildFirstClassLoader, URLClassLoader, forName
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from ._core import ClassFile
+    from ._explain import Explanation
+    from ._jar import write_jar
+    from ._javac import compile
+    from ._records import LoadResult, Reference, Resource
+    from ._state import State
+    from ._trace import Event, Trace
+else:
+    # These need parts of the standard library that take longer to import than a VM takes to start.
+    _DEFERRED = {
+        "ClassFile": "_core",
+        "Event": "_trace",
+        "Explanation": "_explain",
+        "LoadResult": "_records",
+        "Reference": "_records",
+        "Resource": "_records",
+        "State": "_state",
+        "Trace": "_trace",
+        "compile": "_javac",
+        "write_jar": "_jar",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _DEFERRED:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(__import__(_DEFERRED[name], globals(), level=1), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_DEFERRED})
+
+
+__version__ = "0.1.0"
+__all__ = [
+    "VM",
+    "ChildFirstClassLoader",
+    "Class",
+    "ClassFile",
+    "ClassLoader",
+    "Event",
+    "Explanation",
+    "Field",
+    "LoadResult",
+    "Method",
+    "Reference",
+    "Resource",
+    "State",
+    "Trace",
+    "URLClassLoader",
+    "compile",
+    "current_vm",
+    "forName",
+    "parse",
+    "write_jar",
+]
+__all__ += _errors.__all__
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    """Adds the `%%java` cell magic. IPython calls this for `%load_ext classloader`."""
+    from ._magic import JavaMagics
+
+    shell.register_magics(JavaMagics)

@@ -1,0 +1,150 @@
+"""Turns what users call a class path into the entries that the C extension takes."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+
+from ._errors import ClassPathWarning
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator, Mapping
+    from typing import Any, TypeAlias
+
+    StrPath: TypeAlias = str | os.PathLike[str]
+    Files: TypeAlias = Mapping[str, bytes | bytearray | memoryview | str]
+    ClassPath: TypeAlias = StrPath | Files | Iterable["ClassPath"] | None
+    Entry: TypeAlias = str | dict[str, bytes]
+
+CLASS_MAGIC = b"\xca\xfe\xba\xbe"
+
+
+def class_file(name: str) -> str:
+    """The file that holds the class with this binary name."""
+    return name.replace(".", "/") + ".class"
+
+
+def files_of(mapping: Files) -> dict[str, bytes]:
+    """File names to contents, from a mapping whose keys are class names or paths of resources."""
+    files = {}
+    for key, value in mapping.items():
+        if not isinstance(key, str):
+            raise TypeError(f"a class or resource name must be a str, not {type(key).__name__}")
+        if isinstance(value, str):
+            files[key.lstrip("/")] = value.encode()
+            continue
+        try:
+            data = value if isinstance(value, bytes) else bytes(memoryview(value))
+        except TypeError:
+            raise TypeError(f"the contents of {key!r} must be bytes, not {type(value).__name__}") from None
+        files[class_file(key) if _names_class(key, data) else key.lstrip("/")] = data
+    return files
+
+
+def _names_class(key: str, data: bytes) -> bool:
+    """Tells `a.B` from `log4j.properties`, even when the class is corrupt."""
+    _, dot, extension = key.rpartition(".")
+    if "/" in key:
+        return not dot and data.startswith(CLASS_MAGIC)
+    if dot and extension == "class":
+        return False
+    return data.startswith(CLASS_MAGIC) or not (dot and extension.islower())
+
+
+def warn(message: str) -> None:
+    """Issues a ClassPathWarning from the nearest caller outside this package."""
+    import warnings
+
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, ClassPathWarning, stacklevel=level)
+
+
+def _skip(path: str, reason: str) -> None:
+    warn(f"skipped class path entry {path}: {reason}")
+
+
+def expand(
+    classpath: ClassPath, *, follow_links: bool = False, missing: Callable[[str, str], None] = _skip
+) -> list[Entry]:
+    """The entries of a class path, in order. `missing` is told once of each path that is left out, and why.
+
+    `follow_links` is for the application's class path: `java` reads a linked jar's Class-Path relative to
+    the jar itself, whereas a URLClassLoader reads it relative to the link.
+    """
+    entries: list[Entry] = []
+    seen = set()
+    for item in flatten(classpath):
+        if not isinstance(item, str):
+            entries.append(item)
+        elif item not in seen:
+            seen.add(item)
+            try:
+                paths = _jars_in(os.path.dirname(item)) if _is_wildcard(item) else [item]
+                entries += [_locate(path, follow_links) for path in paths]
+            except OSError as error:
+                hint = " (the only wildcard is a whole name, as in lib/*)" * ("*" in item.removesuffix("/*"))
+                missing(item, f"{error.strerror}{hint}")
+    return entries
+
+
+def flatten(classpath: ClassPath) -> Iterator[Entry]:
+    """Each mapping's files and each path, made absolute. Wildcards stay as they are."""
+    item: Any = classpath
+    if isinstance(item, str):
+        yield from map(_absolute, _split(item))
+    elif isinstance(item, os.PathLike):
+        yield _absolute(os.fsdecode(item))
+    elif hasattr(item, "items"):
+        yield files_of(item)
+    elif hasattr(item, "__iter__") and not isinstance(item, bytes | bytearray | memoryview):
+        for part in item:
+            yield from flatten(part)
+    elif item is not None:
+        raise TypeError(
+            "a class path is a path, a mapping of class name to bytes, or a list of these, "
+            f"not {type(item).__name__}"
+        )
+
+
+def _split(text: str) -> list[str]:
+    if text.startswith("file:/"):
+        from urllib.parse import unquote
+
+        return ["/" + unquote(text.removeprefix("file:").lstrip("/"), errors="surrogateescape")]
+    return [text] if os.pathsep not in text or os.path.exists(text) else text.split(os.pathsep)
+
+
+def _absolute(path: str) -> str:
+    path = os.path.expanduser(path)
+    if ".." in path.split(os.sep):  # After a link, `..` is the parent of the link's target.
+        head, _, tail = f"{os.sep}{path}{os.sep}".rpartition(f"{os.sep}..{os.sep}")
+        path = os.path.join(os.path.realpath(f"{head}{os.sep}.."[1:]), tail.lstrip(os.sep))
+    return os.path.abspath(path)
+
+
+def _is_wildcard(path: str) -> bool:
+    return os.path.basename(path) == "*" and not os.path.lexists(path)
+
+
+def _jars_in(directory: str) -> list[str]:
+    names = sorted(name for name in os.listdir(directory) if name.endswith((".jar", ".JAR")))
+    if not names:
+        _skip(os.path.join(directory, "*"), "the directory holds no jar")
+    return [os.path.join(directory, name) for name in names]
+
+
+def _locate(path: str, follow_links: bool) -> str:
+    """Raises OSError unless there is a file at `path`, or an archive at the part before `!/`."""
+    try:
+        is_link = stat.S_ISLNK(os.lstat(path).st_mode)
+    except OSError:
+        archive, separator, _ = path.rpartition("!/")
+        if not separator:
+            raise
+        _locate(archive, False)
+        return path
+    return os.path.realpath(path) if is_link and follow_links else path

@@ -1,0 +1,71 @@
+"""Writes jars."""
+
+from __future__ import annotations
+
+import os
+import re
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ._classpath import files_of
+
+if TYPE_CHECKING:
+    from ._classpath import Files, StrPath
+
+_MANIFEST = "META-INF/MANIFEST.MF"
+_LINE_BYTES = 72
+
+
+def write_jar(
+    path: StrPath, classes: Files, manifest: Mapping[str, object] | str | bytes | None = None
+) -> Path:
+    """Writes classes and resources to a jar, and returns its path.
+
+    `manifest` is its text, or its attributes; a value that is itself a mapping makes a named section.
+    The same arguments give the same bytes, and a reader sees either the old jar or the whole new one.
+    """
+    files = files_of(classes)
+    if manifest is not None:
+        files[_MANIFEST] = _manifest_bytes(manifest)
+    path = Path(path).expanduser()
+    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        with zipfile.ZipFile(partial, "x") as jar:
+            # JarInputStream looks for the manifest only at the front.
+            for name in sorted(files, key=lambda name: (name != _MANIFEST, name)):
+                entry = zipfile.ZipInfo(name, date_time=(1980, 2, 1, 0, 0, 0))
+                entry.external_attr = 0o644 << 16
+                # Launchers read a nested jar in place, so it must be stored.
+                method = zipfile.ZIP_STORED if name.endswith(".jar") else zipfile.ZIP_DEFLATED
+                jar.writestr(entry, files[name], method)
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        if partial.exists():
+            partial.unlink()
+    return path
+
+
+def _manifest_bytes(manifest: Mapping[str, object] | str | bytes) -> bytes:
+    if isinstance(manifest, str | bytes):
+        text = manifest.encode() if isinstance(manifest, str) else manifest
+        return text if text.endswith((b"\n", b"\r")) else text + b"\r\n"  # Else the JVM drops the last line.
+    main = {name: value for name, value in manifest.items() if not isinstance(value, Mapping)}
+    named = [{"Name": name, **value} for name, value in manifest.items() if isinstance(value, Mapping)]
+    sections = [{"Manifest-Version": "1.0", **main}, *named]
+    return b"".join(b"".join(map(_attribute, section, section.values())) + b"\r\n" for section in sections)
+
+
+def _attribute(name: str, value: object) -> bytes:
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,70}", name) or re.search(r"[\r\n\0]", text):
+        raise ValueError(f"a manifest cannot hold the attribute {name!r} with the value {text!r}")
+    lines = [b""]
+    for character in map(str.encode, f"{name}: {text}"):
+        if len(lines[-1]) + len(character) > _LINE_BYTES:
+            lines.append(b" ")
+        lines[-1] += character
+    return b"\r\n".join(lines) + b"\r\n"

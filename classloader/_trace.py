@@ -1,0 +1,71 @@
+"""A record of what a VM did."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from ._text import printable
+
+if TYPE_CHECKING:
+    from ._vm import VM
+
+
+class Event(NamedTuple):
+    """One thing that happened to one class."""
+
+    kind: str  # "delegate", "define" or "link"
+    name: str
+    loader: str  # the loader's name
+    trigger: str | None  # what made it necessary
+    time: float  # seconds since the trace began
+
+    def __str__(self) -> str:
+        trigger = f" ({self.trigger})" if self.trigger else ""
+        return printable(f"{self.time * 1000:9.3f} ms  {self.kind:<8}  {self.name} [{self.loader}]{trigger}")
+
+
+class Trace:
+    """The events of a VM from `vm.trace()` until `stop()`. It holds only text, so it keeps nothing alive."""
+
+    def __init__(self, vm: VM) -> None:
+        self._vm = weakref.ref(vm)
+        self._events: list[Event] = []
+        self._lock = threading.RLock()
+        self._handle = vm._start_trace()
+        vm._traces.append(self)
+
+    @property
+    def events(self) -> list[Event]:
+        """The events so far, oldest first."""
+        self._drain(stop=False)
+        return self._events[:]
+
+    def stop(self) -> None:
+        """Ends the recording, as the end of the `with` block or of the VM does."""
+        self._drain(stop=True)
+
+    def _drain(self, stop: bool) -> None:
+        with self._lock:
+            vm = self._vm()
+            if vm is not None and not vm.closed and self in vm._traces:
+                self._events += map(Event._make, vm._drain_trace(self._handle, stop))
+                if stop:
+                    vm._traces.remove(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def __iter__(self) -> Iterator[Event]:
+        return iter(self.events)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.events))
+
+    def __repr__(self) -> str:
+        return f"<Trace of {len(self.events):,} events>"

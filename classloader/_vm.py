@@ -1,0 +1,140 @@
+"""The VM as users make it, and which VM is current."""
+
+from __future__ import annotations
+
+from _thread import RLock
+from contextvars import ContextVar
+
+from . import _core
+from ._classpath import expand, flatten
+from ._errors import ClosedError
+from ._jdk import find_home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Self
+
+    from ._classpath import ClassPath, StrPath
+    from ._help import Catalog
+    from ._records import Stats
+    from ._trace import Trace
+
+_entered: ContextVar[tuple[VM, ...]] = ContextVar("classloader.entered", default=())
+_default: VM | None = None
+_default_lock = RLock()
+
+
+class VM(_core.VM):
+    """A JDK's class library, the boot, platform and app loaders, and every class loaded through them.
+
+    `java_home` defaults to JAVA_HOME, else to the `java` on PATH. `boot_append`, `ext_dirs`, `add_modules`,
+    `add_exports`, `add_opens` and `enable_preview` stand for the options of `java` with those names.
+    In a `with` block the VM is the current one, and the block's end closes it.
+    """
+
+    __module__ = "classloader"
+
+    def __init__(
+        self,
+        classpath: ClassPath = None,
+        *,
+        java_home: StrPath | None = None,
+        boot_append: ClassPath = None,
+        ext_dirs: StrPath | Iterable[StrPath] | None = None,
+        add_modules: str | Iterable[str] = (),
+        add_exports: str | Iterable[str] = (),
+        add_opens: str | Iterable[str] = (),
+        enable_preview: bool = False,
+    ) -> None:
+        home = find_home(java_home)
+        super().__init__(
+            home,
+            expand(classpath, follow_links=True),
+            expand(boot_append),
+            None if ext_dirs is None else _directories(ext_dirs),
+            strings(add_modules),
+            strings(add_exports),
+            strings(add_opens),
+            bool(enable_preview),
+        )
+        self._java_home = home
+        self._traces: list[Trace] = []
+        self._catalogs: dict[int, Catalog] = {}
+
+    @property
+    def java_home(self) -> str:
+        """The JDK or JRE whose class library this VM uses."""
+        return self._java_home
+
+    @property
+    def stats(self) -> Stats:
+        """Counts and times so far."""
+        from ._records import Stats
+
+        return Stats(self._stats())
+
+    def trace(self) -> Trace:
+        """Records delegation, definition and linking from now until the end of the `with` block."""
+        from ._trace import Trace
+
+        return Trace(self)
+
+    def close(self) -> None:
+        """Frees the VM. Any later use of it, its loaders or its classes raises ClosedError."""
+        if self.closed:
+            return
+        try:
+            # Traces and exceptions outlive the VM, so they take what they need from it now.
+            for trace in self._traces[:]:
+                trace.stop()
+            for error in self._misses():
+                _ = error.__notes__
+        except ClosedError:
+            pass  # Another thread was first.
+        finally:
+            self._catalogs.clear()
+            super().close()
+
+    def __enter__(self) -> Self:
+        if self.closed:
+            raise ClosedError("the VM is closed")
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        # Not a token's reset: generators and fixtures may leave out of order, or in another context.
+        _entered.set(tuple(vm for vm in _entered.get() if vm is not self))
+        self.close()
+
+    def __repr__(self) -> str:
+        return "<VM, closed>" if self.closed else f"<VM on JDK {self.java_version} at {self.java_home}>"
+
+
+def strings(values: str | Iterable[str]) -> list[str]:
+    """An argument that is one string or several, as a list."""
+    return [values] if isinstance(values, str) else list(values)
+
+
+def _directories(ext_dirs: StrPath | Iterable[StrPath]) -> list[str]:
+    paths = [] if ext_dirs == "" else list(flatten(ext_dirs))
+    if not all(isinstance(path, str) for path in paths):
+        raise TypeError("ext_dirs takes directories, not a mapping")
+    return list(map(str, paths))
+
+
+def entered_vm() -> VM | None:
+    """The VM of this thread's or task's innermost `with` block, if it is in one."""
+    entered = _entered.get()
+    return entered[-1] if entered else None
+
+
+def current_vm() -> VM:
+    """The VM of this thread's or task's innermost `with` block, else a shared one made on first use."""
+    global _default
+    if (vm := entered_vm()) is not None:
+        return vm
+    with _default_lock:
+        if _default is None or _default.closed:
+            _default = VM()
+        return _default
