@@ -3,19 +3,15 @@
 import os
 import shutil
 from functools import partial
-from importlib.util import find_spec
 
 import pytest
 
 from support import jdks, maven
+from support.cache import ROOT
 from support.referee import Referee
 
 # An in-place build has no entry point to register the plugin.
-pytest_plugins = (
-    ["classloader.pytest_plugin"]
-    if find_spec("classloader") and find_spec("classloader.pytest_plugin")
-    else []
-)
+pytest_plugins = ["classloader.pytest_plugin"] if any(ROOT.glob("classloader/_core.*.so")) else []
 
 
 def pytest_addoption(parser):

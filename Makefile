@@ -1,0 +1,71 @@
+# Every target installs what it needs. docs/testing.md describes them.
+export PYTHON ?= python3
+PYTEST_ARGS ?= --numprocesses=auto
+BENCH_ARGS ?=
+
+BIN := .venv/bin
+BUILD := rm -f classloader/_core.*.so && $(BIN)/python setup.py --quiet build_ext --inplace
+FETCH := PYTHONPATH=tests $(BIN)/python -m support.maven
+CLASSLOADER := $(BIN)/python -m classloader
+C_FILES := $(shell find csrc -name '*.[ch]' | sort)
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+# CPython does not free everything at exit, and the JVMs that tests start handle SIGSEGV themselves.
+SANITIZED := LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=detect_leaks=0:handle_segv=0:allocator_may_return_null=1:abort_on_error=1 \
+	UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 PYTHONMALLOC=malloc
+
+.PHONY: build demo test sanitize lint format bench clean system test-inputs
+.NOTPARALLEL:
+
+build: .venv/.has-build
+	$(BUILD)
+
+demo: build
+	$(FETCH) demo
+	$(CLASSLOADER) load --link -cp '.cache/demo/*'
+	$(CLASSLOADER) which -cp '.cache/demo/*' java.sql.Date
+	$(CLASSLOADER) which -cp '.cache/demo/*' --child-first .cache/demo/guava-*.jar com.google.common.base.Optional
+
+test: build test-inputs
+	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+# The instrumented module stands in place only while the tests run. Reports go to stderr, so it is not captured.
+sanitize: test-inputs
+	export CFLAGS="-g -fno-omit-frame-pointer $(SANITIZERS)" LDFLAGS="$(SANITIZERS)"; \
+		$(BUILD) --build-lib build/sanitize --build-temp build/sanitize/objects
+	trap '$(BUILD)' EXIT; trap 'exit 130' INT; $(SANITIZED) $(BIN)/python -m pytest --capture=sys $(PYTEST_ARGS)
+
+lint: build .venv/.has-lint .venv/.has-test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	@$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest classloader._core
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(getconf _NPROCESSORS_ONLN)" -I{} \
+		$(BIN)/clang-tidy --quiet {} -- -std=c11 -D_GNU_SOURCE -Icsrc $$(pkg-config --cflags libzip libdeflate) \
+		-isystem "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
+
+format: .venv/.has-lint
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	@$(BIN)/clang-format -i $(C_FILES)
+
+bench: build
+	scripts/install-jdks.sh 25
+	scripts/install-peers.sh
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(BENCH_ARGS)
+
+clean:
+	rm -rf build dist *.egg-info classloader/_core.*.so
+
+system:
+	@scripts/install-system.sh
+
+test-inputs: .venv/.has-test
+	scripts/install-jdks.sh
+	$(FETCH) corpus corpus-old
+
+.venv/.has-%: pyproject.toml | system
+	scripts/install-python.sh $(filter-out build,$*)
+	@touch $@
