@@ -63,7 +63,14 @@ class _Run:
         return cls
 
     def resolve(self, loader, name):
-        self.link(loader, name).resolve()
+        for reference in self.link(loader, name).references:
+            if reference.error:
+                raise reference.error
+            # HotSpot goes on to initialize the class, and that begins by linking it.
+            if reference.kind == "new":
+                reference.target.link()
+            elif reference.kind in ("getstatic", "putstatic", "invokestatic"):
+                reference.target.owner.link()
 
     def run(self, loader, name, method, descriptor):
         result = loader.loadClass(name).method(method, descriptor)()

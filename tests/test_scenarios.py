@@ -1,0 +1,67 @@
+"""Generated hierarchies and loader graphs get HotSpot's answer; `--scenarios=5000` runs more."""
+
+import pytest
+
+from support.generator import generate
+from support.referee import JVMDied
+from support.scenario import verdicts
+
+RULES = {
+    "ClassCircularityError": "",
+    "NoClassDefFoundError": "wrong name",
+    "UnsupportedClassVersionError": "",
+    "InstantiationError": "",
+    "AbstractMethodError": "",
+    "NoSuchFieldError": "",
+    "NoSuchMethodError": "",
+    "VerifyError": "Bad return type|Bad access to protected",
+    "IllegalAccessError": "its superclass|its superinterface|protected method|private field|not a nest member"
+    "|failed to access class|final field|member is private",
+    "IncompatibleClassChangeError": "from final class|overrides final method|from sealed class"
+    "|as super class|not an interface|Expected static|Expected non-static|class was expected"
+    "|interface was expected",
+    "LinkageError": "duplicate class definition|wants to load|selecting overriding method"
+    "|itable initialization|when resolving field|when resolving method",
+}
+
+
+def answered(referee, jdk, count):
+    """Yields (seed, scenario, HotSpot's answers).
+
+    HotSpot crashes in `klassVtable::update_inherited_vtable` on a few hierarchies. Their answers are None.
+    """
+    for seed in range(count):
+        scenario = generate(seed, jdk)
+        try:
+            yield seed, scenario, referee(scenario)
+        except JVMDied as death:
+            assert "klassVtable" in str(death)
+            yield seed, scenario, None
+
+
+@pytest.mark.jdks(17)
+def test_the_scenarios_reach_every_rule(referee, jdk):
+    seen = {(a.error, a.message) for _, _, answers in answered(referee, jdk, 800) for a in answers or ()}
+    unreached = [
+        (error, words)
+        for error, rules in RULES.items()
+        for words in rules.split("|")
+        if not any(error == thrown and words in message for thrown, message in seen)
+    ]
+    assert not unreached
+
+
+def test_scenarios_get_hotspots_answers(referee, ours, jdk, pytestconfig):
+    count = pytestconfig.getoption("scenarios")
+    compared, differences = 0, []
+    for seed, scenario, expected in answered(referee, jdk, count):
+        actual = ours(scenario)
+        if expected is None:
+            continue
+        if jdk.feature == 8:  # Our messages are those of the later JDKs, which name the loaders.
+            actual, expected = verdicts(actual), verdicts(expected)
+        compared += 1
+        pairs = [pair for pair in zip(expected, actual, strict=True) if pair[0] != pair[1]]
+        differences += ["seed {}\n  HotSpot: {}\n  ours:    {}".format(seed, *pair) for pair in pairs[:1]]
+    assert not differences, "\n".join([f"{len(differences)} of {compared} differ", *differences[:10]])
+    assert compared >= 0.98 * count
