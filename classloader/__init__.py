@@ -8,7 +8,7 @@ from .loaders import ChildFirstClassLoader, URLClassLoader, forName
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from IPython.core.interactiveshell import InteractiveShell
+    from typing import Any
 
     from ._core import ClassFile
     from ._explain import Explanation
@@ -68,8 +68,8 @@ __all__ = [
 __all__ += _errors.__all__
 
 
-def load_ipython_extension(shell: "InteractiveShell") -> None:
+def load_ipython_extension(shell: "Any") -> None:
     """Adds the `%%java` cell magic. IPython calls this for `%load_ext classloader`."""
-    from ._magic import JavaMagics
+    from ._magic import JavaMagic
 
-    shell.register_magics(JavaMagics)
+    shell.register_magic_function(JavaMagic(shell.user_ns), "cell", "java")

@@ -69,7 +69,7 @@ class _Located(Exception):
     _missed_in: Callable[[], ClassLoader | None] | None = None
 
     @_Lazy
-    def __notes__(self) -> list[str]:  # type: ignore[override]
+    def __notes__(self) -> list[str]:
         # Most misses are caught and dropped, so the search for a near miss waits until someone looks.
         loader = self._missed_in() if self._missed_in else None
         if loader is None or self.target is None:

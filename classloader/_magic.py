@@ -1,34 +1,41 @@
 """The `%%java` cell magic."""
 
-from typing import Any
+import argparse
+import shlex
+from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
-from IPython.core.magic import Magics, cell_magic, magics_class
-from IPython.core.magic_arguments import argument, magic_arguments, parse_argstring
 
 from ._errors import CompileError
 from ._javac import compile
 from ._text import printable
 
 
-@magics_class
-class JavaMagics(Magics):
-    def __init__(self, shell: Any) -> None:
-        super().__init__(shell)
-        self._namespace: dict[str, Any] = shell.user_ns
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}\n{self.format_usage()}")
+
+
+class JavaMagic:
+    """%%java [VARIABLE] [-cp CLASSPATH]... [--release N]
+
+    Compiles the cell with javac, and stores {name: bytes} in VARIABLE (default: classes). The cell can use
+    the classes of cells that were run before it. CLASSPATH is a class path, or a variable that holds one.
+    """
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
         self._compiled: dict[str, bytes] = {}
 
-    @magic_arguments()
-    @argument("variable", nargs="?", default="classes", help="receives {name: bytes} (default: classes)")
-    @argument("-cp", action="append", default=[], help="a class path, or a variable that holds one")
-    @argument("--release", help="the Java release to compile for")
-    @cell_magic
-    def java(self, line: str, cell: str) -> None:
-        """Compiles the cell with javac. It can use the classes of the cells that were run before it."""
-        arguments = parse_argstring(self.java, line)
+    def __call__(self, line: str, cell: str) -> None:
+        parser = _Parser("%%java", add_help=False)
+        parser.add_argument("variable", nargs="?", default="classes")
+        parser.add_argument("-cp", action="append", default=[])
+        parser.add_argument("--release")
+        arguments = parser.parse_args(shlex.split(line))
         if not arguments.variable.isidentifier():
-            raise UsageError(f"{arguments.variable!r} is not a Python variable's name")
-        classpath = [self._namespace.get(entry, entry.strip("'\"")) for entry in arguments.cp]
+            parser.error(f"{arguments.variable!r} is not a Python variable's name")
+        classpath = [self._namespace.get(entry, entry) for entry in arguments.cp]
         try:
             # The line break stands for the magic's own line, so that javac's numbers are the cell's.
             classes = compile(f"\n{cell}", classpath=[classpath, self._compiled], release=arguments.release)

@@ -110,6 +110,11 @@ class VM(_core.VM):
     def __repr__(self) -> str:
         return "<VM, closed>" if self.closed else f"<VM on JDK {self.java_version} at {self.java_home}>"
 
+    def _repr_html_(self) -> str:
+        from .display import vm_html
+
+        return vm_html(self)
+
 
 def strings(values: str | Iterable[str]) -> list[str]:
     """An argument that is one string or several, as a list."""

@@ -1,0 +1,5 @@
+"""`python -m classloader`."""
+
+from .cli import console
+
+console()

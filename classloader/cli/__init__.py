@@ -1,0 +1,101 @@
+"""The command line. A command is a module here with USAGE, OPTIONS and `run(session)`, listed in COMMANDS."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from .. import __version__
+from .._errors import ClosedError, JavaException, JDKNotFoundError, LimitError
+from . import output
+from .options import COMMON, Arguments, UsageError, describe
+from .session import FAILED, OK, UNUSABLE, Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from types import ModuleType
+    from typing import NoReturn
+
+COMMANDS = {
+    "load": "Load the named classes, or all, and report the failures",
+    "which": "Show where a class or a resource comes from, and why",
+    "show": "Print a class's structure and code",
+}
+# What a shell reports for a process that SIGINT or SIGPIPE ended.
+INTERRUPTED, PIPE_CLOSED = 130, 141
+
+
+def console() -> NoReturn:
+    """Runs the command line and ends the process, without freeing what the system is about to reclaim."""
+    kept: list[Session] = []
+    os._exit(_guarded(sys.argv[1:], kept.append))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command in this process, and returns its exit status."""
+    sessions: list[Session] = []
+    try:
+        return _guarded(sys.argv[1:] if arguments is None else arguments, sessions.append)
+    finally:
+        for session in sessions:
+            session.close()
+
+
+def _guarded(words: Sequence[str], keep: Callable[[Session], None]) -> int:
+    try:
+        status = _dispatch(words, keep)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    except UsageError as error:
+        output.complain("error", f"{error} (see `classloader --help`)")
+        return UNUSABLE
+    except (JavaException, LimitError) as error:
+        output.write(output.error_lines(error), sys.stderr)
+        return FAILED
+    except (ClosedError, JDKNotFoundError, MemoryError, OSError, ValueError) as error:
+        output.complain("error", str(error) or type(error).__name__)
+        return UNUSABLE
+    return status
+
+
+def _dispatch(words: Sequence[str], keep: Callable[[Session], None]) -> int:
+    arguments = Arguments(words)
+    name = arguments.read(COMMON, until_name=True)
+    if name is not None and name not in COMMANDS:
+        raise UsageError(f"unknown command {name!r}: the commands are {', '.join(COMMANDS)}")
+    command = __import__(name, globals(), level=1) if name else None
+    if command:
+        arguments.read([*command.OPTIONS, *COMMON])
+    if arguments.has("--help"):
+        output.write(_help(name, command))
+    elif arguments.has("--version"):
+        output.write([f"classloader {__version__}"])
+    elif command is None:
+        output.write(_help(None, None), sys.stderr)
+        return UNUSABLE
+    else:
+        session = Session(arguments)
+        keep(session)
+        return session.run(command.run)
+    return OK
+
+
+def _help(name: str | None, command: ModuleType | None) -> list[str]:
+    if name and command:
+        head = [f"usage: classloader {name} [OPTION...] {command.USAGE}", "", f"{COMMANDS[name]}."]
+    else:
+        head = ["usage: classloader COMMAND [OPTION...] [NAME...]", "", "commands:"]
+        head += [f"  {name:<8}{summary}" for name, summary in COMMANDS.items()]
+    return [
+        *head,
+        "",
+        "options:",
+        *describe([*(command.OPTIONS if command else []), *COMMON]),
+        "",
+        "@FILE reads arguments from a file, as java does.",
+        "Exit status: 0 all well, 1 classes fail, 2 wrong usage or unreadable input.",
+    ]

@@ -1,0 +1,110 @@
+"""Reads options in the manner of `java`. argparse takes longer to import than a small jar takes to link."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+
+class UsageError(Exception):
+    """The command line makes no sense."""
+
+
+class Option:
+    """`names` are its spellings, the main one first. `value` names its value in the help, if it takes one."""
+
+    def __init__(self, names: str, value: str | None, help: str) -> None:
+        self.names = tuple(names.split())
+        self.value = value
+        self.help = help
+
+
+COMMON = [
+    Option("-cp -classpath --class-path --classpath", "CP", "the app loader's class path, as for java"),
+    Option("--child", "CP", "add a parent-first loader below the last"),
+    Option("--child-first", "CP", "add a child-first loader below the last"),
+    Option("--parent-first", "PACKAGES", "packages that child-first loaders leave to their parents"),
+    Option("--java-home", "DIR", "the JDK (default: JAVA_HOME, else the java on PATH)"),
+    Option("--add-modules", "MODULES", "resolve these modules of the JDK too"),
+    Option("--add-exports", "M/P=TARGET", "export a package of the JDK, as for java"),
+    Option("--add-opens", "M/P=TARGET", "open a package of the JDK, as for java"),
+    Option("--enable-preview", None, "accept classes that use the JDK's preview features"),
+    Option("--boot-append", "CP", "append to the boot loader's path, as -Xbootclasspath/a: does"),
+    Option("--ext-dirs", "DIRS", "JDK 8's extension directories"),
+    Option("--format", "text|json", "the form of the output (default: text)"),
+    Option("--help -h", None, "show this help"),
+    Option("--version", None, "show the version"),
+]
+# Options of java whose value follows without a space.
+_JOINED = {"-Xbootclasspath/a:": "--boot-append", "-Djava.ext.dirs=": "--ext-dirs"}
+
+
+def describe(options: Sequence[Option]) -> list[str]:
+    return [f"  {option.names[0]} {option.value or ''}".ljust(28) + option.help for option in options]
+
+
+class Arguments:
+    """A command line, read a part at a time, since the command decides which options there are."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words = _with_argument_files(words)
+        self.given: list[tuple[str, str]] = []  # each option's main name and its value, in order
+        self.names: list[str] = []
+
+    def read(self, options: Sequence[Option], *, until_name: bool = False) -> str | None:
+        """Reads to the end; or, with `until_name`, to the first word that is no option, and returns it."""
+        known = {name: option for option in options for name in option.names}
+        for word in self._words:
+            if word == "--":
+                self.names += self._words
+            elif word.startswith("-"):
+                self.given.append(self._option(word, known))
+            elif until_name:
+                return word
+            else:
+                self.names.append(word)
+        return None
+
+    def _option(self, word: str, known: dict[str, Option]) -> tuple[str, str]:
+        for prefix, name in _JOINED.items():
+            if word.startswith(prefix):
+                return name, word.removeprefix(prefix)
+        name, equals, joined = word.partition("=")
+        if name not in known:
+            from difflib import get_close_matches
+
+            hint = "".join(f"; did you mean {near}?" for near in get_close_matches(name, known, 1, 0.75))
+            raise UsageError(f"unknown option {name}{hint}")
+        option = known[name]
+        if option.value is None and equals:
+            raise UsageError(f"{name} takes no value")
+        value = joined if equals or option.value is None else next(self._words, None)
+        if value is None or (not equals and value in known):
+            raise UsageError(f"{name} needs a value: {option.value}")
+        return option.names[0], value
+
+    def values(self, name: str) -> list[str]:
+        return [value for option, value in self.given if option == name]
+
+    def value(self, name: str) -> str | None:
+        """The last value given, which is the one that java takes."""
+        return next(reversed(self.values(name)), None)
+
+    def has(self, name: str) -> bool:
+        return bool(self.values(name))
+
+    def only_name(self, what: str) -> str:
+        if len(self.names) != 1:
+            raise UsageError(f"expected one {what}, but got {' '.join(self.names) or 'none'}")
+        return self.names[0]
+
+
+def _with_argument_files(words: Sequence[str]) -> Iterator[str]:
+    for word in words:
+        if word.startswith("@") and not word.startswith("@@") and word != "@":
+            from .argfile import read_arguments
+
+            yield from read_arguments(word[1:])
+        else:
+            yield word[1:] if word.startswith("@@") else word

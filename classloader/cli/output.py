@@ -1,0 +1,68 @@
+"""Everything the commands print goes through here, so that users' text cannot command the terminal."""
+
+from __future__ import annotations
+
+import sys
+
+from .._text import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Self, TextIO
+
+    from rich.progress import Progress, TaskID
+
+
+def write(lines: Iterable[str], stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    text = "".join(f"{printable(line)}\n" for line in lines)
+    encoding = stream.encoding or "utf-8"
+    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()
+
+
+def write_json(value: object) -> None:
+    import json
+
+    sys.stdout.write(f"{json.dumps(value, indent=2)}\n")
+
+
+def complain(severity: str, message: str) -> None:
+    write([f"classloader: {severity}: {message}"], sys.stderr)
+
+
+def error_lines(error: BaseException, *, notes: bool = True) -> list[str]:
+    """An exception as the JVM would print it, and then what else is known."""
+    lines = f"{type(error).__name__}: {error}".rstrip().split("\n")
+    if notes:
+        lines += [f"  {note}" for note in getattr(error, "__notes__", ())]
+    return lines
+
+
+class ProgressBar:
+    """The `progress` argument of `load_all`. It draws on standard error, which must be a terminal."""
+
+    def __init__(self) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        columns = (
+            progress.TextColumn("{task.description}"),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+        )
+        self._display: Progress = progress.Progress(
+            *columns, console=Console(stderr=True), transient=True, auto_refresh=False
+        )
+        self._task: TaskID = self._display.add_task("open", total=None)
+
+    def __call__(self, phase: str, done: int, total: int) -> None:
+        self._display.update(self._task, description=phase, completed=done, total=total, refresh=True)
+
+    def __enter__(self) -> Self:
+        self._display.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._display.stop()
