@@ -7,11 +7,12 @@
 #include "model/classdef.h"
 
 typedef struct ParseOptions {
-    SymbolTable *symbols;
+    SymbolTable *symbols; /* it remembers which strings are legal, and so serves one `feature` only */
     /* The JDK release whose rules apply: 8, 17, 25... With 0 any version is read, and module-info too. */
     int feature;
     bool enable_preview;
     bool trusted;       /* for the JDK's own classes: skips the checks that HotSpot skips, and stays safe */
+    bool system_loader; /* the app or extension loader defines it: JDK 8 then takes any name */
     Text expected_name; /* in internal form, or empty; a class of another name is refused */
 } ParseOptions;
 
