@@ -137,6 +137,11 @@ static inline Symbol *pool_symbol(const Pool *pool, uint32_t index)
     return pool_utf8(pool, pool->values[index]);
 }
 
+static inline SymbolId pool_symbol_id(const Pool *pool, uint32_t index)
+{
+    return pool->values[pool->values[index]];
+}
+
 /* The two halves of an entry that has two indexes. */
 static inline uint32_t pool_first(const Pool *pool, uint32_t index)
 {

@@ -10,7 +10,7 @@
 
 typedef struct Precheck Precheck;
 
-/* Working memory, which one thread may reuse from class to class. Zero is an empty one. */
+/* Working memory, which one thread may reuse for the classes of one VM. Zero is an empty one. */
 typedef struct VerifyScratch {
     struct Workspace *workspace;
 } VerifyScratch;

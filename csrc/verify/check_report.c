@@ -1,0 +1,185 @@
+/* The type checker's messages, in HotSpot's words and layout. */
+#include "verify/checker.h"
+
+static void describe(const Verifier *v, Buffer *out, VType type)
+{
+    static const char *const rest[] = {"top",        "long",    "double",         "long_2nd",
+                                       "double_2nd", "nothing", "reference type", "category1 type"};
+    if (type == VT_NULL)
+        buffer_append(out, TEXT("null"));
+    else if (type_is_initialized(type))
+        buffer_format(out, "'%s'", verifier_symbol(v, type)->text);
+    else if (type == VT_UNINITIALIZED_THIS)
+        buffer_append(out, TEXT("uninitializedThis"));
+    else if (type_is_uninitialized(type))
+        buffer_format(out, "uninitialized %u", type - VT_UNINITIALIZED);
+    else
+        buffer_append(out, text_of(type >= VT_TOP   ? rest[type - VT_TOP]
+                                   : type == VT_INT ? "integer"
+                                                    : "float"));
+}
+
+static void describe_evidence(const Verifier *v, Buffer *out, Evidence evidence, const char *frame)
+{
+    describe(v, out, evidence.type);
+    if (evidence.origin == FROM_LOCAL || evidence.origin == FROM_STACK)
+        buffer_format(out, " (%s, %s[%zu])", frame, evidence.origin == FROM_LOCAL ? "locals" : "stack",
+                      evidence.index);
+    else if (evidence.origin == FROM_POOL)
+        buffer_format(out, " (constant pool %zu)", evidence.index);
+    else if (evidence.origin == FROM_SIGNATURE)
+        buffer_append(out, TEXT(" (from method signature)"));
+}
+
+static void describe_slots(const Verifier *v, Buffer *out, const char *title, const VType *slots,
+                           size_t count)
+{
+    enum { LONGEST_MESSAGE = 1 << 16 };
+    buffer_format(out, "\n    %s: {", title);
+    size_t shown = 0;
+    for (; shown < count && out->length < LONGEST_MESSAGE; shown++) {
+        buffer_append(out, text_of(shown ? ", " : " "));
+        describe(v, out, slots[shown]);
+    }
+    buffer_append(out, text_of(shown < count ? " ... }" : " }"));
+}
+
+static void describe_frame(const Verifier *v, Buffer *out, const char *title, const Frame *frame)
+{
+    if (!frame)
+        return;
+    buffer_format(out, "\n  %s:\n    bci: @%u\n    flags: {%s }", title, frame->offset,
+                  frame->this_uninitialized ? " flagThisUninit" : "");
+    describe_slots(v, out, "locals", frame->locals, frame->local_count);
+    describe_slots(v, out, "stack", frame->stack, frame->stack_count);
+}
+
+static void describe_fault(const Verifier *v, Buffer *out, const Fault *fault)
+{
+    const char *mnemonic =
+        fault->offset < v->code.length ? opcode_info[v->code.bytes[fault->offset]].mnemonic : "<invalid>";
+    buffer_format(out, "\nException Details:\n  Location:\n    %s.%s%s @%u: %s\n  Reason:\n    ",
+                  v->def->name->text, v->method->name->text, v->method->descriptor->text, fault->offset,
+                  mnemonic ? mnemonic : "<illegal>");
+    if (fault->reason) {
+        buffer_append(out, text_of(fault->reason));
+    } else {
+        buffer_append(out, text_of(fault->wanted.origin ? "Type " : "Invalid type: "));
+        describe_evidence(v, out, fault->found, "current frame");
+        if (fault->wanted.origin) {
+            buffer_append(out, TEXT(" is not assignable to "));
+            describe_evidence(v, out, fault->wanted, "stack map");
+        }
+    }
+    describe_frame(v, out, "Current Frame", fault->current);
+    describe_frame(v, out, "Stackmap Frame", fault->declared);
+}
+
+/* NULL unless it is a class or an array. */
+static const Symbol *name_in(const Verifier *v, Evidence evidence)
+{
+    bool named = evidence.origin && evidence.type != VT_NULL && type_is_initialized(evidence.type);
+    return named ? verifier_symbol(v, evidence.type) : NULL;
+}
+
+static bool vreject(Checker *c, const Fault *fault, const char *format, va_list arguments)
+{
+    Verifier *v = c->v;
+    if (!verifier_reports(v))
+        return false;
+    Buffer message = {0};
+    buffer_vformat(&message, format, arguments);
+    describe_fault(v, &message, fault);
+    verifier_fail(v, ERROR_VERIFY, fault->offset, &message);
+    return verifier_blame(v, name_in(v, fault->found), name_in(v, fault->wanted));
+}
+
+bool reject(Checker *c, const Fault *fault, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vreject(c, fault, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool reject_code(Checker *c, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vreject(c, &(Fault){.offset = c->v->offset, .reason = "Error exists in the bytecode"}, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+/* The current frame, with what the instruction has popped put back. */
+static Frame frame_before(const Checker *c)
+{
+    Frame frame = current_frame(c);
+    frame.stack_count = (size_t)(c->top_before - c->stack);
+    return frame;
+}
+
+bool reject_type(Checker *c, Evidence found, Evidence wanted, const char *format, ...)
+{
+    Frame frame = frame_before(c);
+    bool in_frame = found.origin == FROM_LOCAL || found.origin == FROM_STACK;
+    va_list arguments;
+    va_start(arguments, format);
+    vreject(c, &(Fault){c->v->offset, NULL, found, wanted, in_frame ? &frame : NULL, NULL}, format,
+            arguments);
+    va_end(arguments);
+    return false;
+}
+
+static bool reject_index(Checker *c, const char *table, uint32_t index, const char *message)
+{
+    Buffer reason = {0};
+    buffer_format(&reason, "%s index %u is invalid", table, index);
+    reject(c, &(Fault){.offset = c->v->offset, .reason = buffer_string(&reason)}, "%s", message);
+    buffer_free(&reason);
+    return false;
+}
+
+bool reject_constant(Checker *c, uint32_t index)
+{
+    Buffer message = {0};
+    buffer_format(&message, "Illegal %s %u in class ~%s",
+                  index && index < c->v->pool.count ? "type at constant pool entry" : "constant pool index",
+                  index, c->v->def->name->text);
+    reject_index(c, "Constant pool", index, buffer_string(&message));
+    buffer_free(&message);
+    return false;
+}
+
+bool reject_local(Checker *c, uint32_t index, const char *message)
+{
+    return reject_index(c, "Local", index, message);
+}
+
+bool reject_stack_size(Checker *c, bool overflow)
+{
+    Frame frame = frame_before(c);
+    Fault fault = {.offset = c->v->offset, .current = &frame};
+    fault.reason = overflow ? "Exceeded max stack size." : "Attempt to pop empty stack.";
+    return reject(c, &fault, "Operand stack %s", overflow ? "overflow" : "underflow");
+}
+
+bool reject_format(Checker *c, const char *format, ...)
+{
+    Verifier *v = c->v;
+    Buffer message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(&message, format, arguments);
+    va_end(arguments);
+    if (v->vm->feature <= 8) {
+        buffer_format(&message, " in method ~%s.%s%s", v->def->name->text, v->method->name->text,
+                      v->method->descriptor->text);
+    } else {
+        buffer_append(&message, TEXT(" in method '"));
+        describe_method(&message, v->def->name, v->method->name, v->method->descriptor);
+        buffer_append(&message, TEXT("'"));
+    }
+    return verifier_fail(v, ERROR_CLASS_FORMAT, v->offset, &message);
+}
