@@ -11,13 +11,13 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import PlatformError
 
-LIBRARIES = ["libzip >= 1.7", "libdeflate"]
+LIBRARIES = ["libzip >= 1.7", "libdeflate", "libcrypto >= 1.1.1"]
 COMPILE_FLAGS = ["-std=c11", "-O2", "-fvisibility=hidden", "-pthread", "-Wall", "-Wextra"]
 INSTALL_HELP = """\
-classloader needs pkg-config and the development files of libzip and libdeflate:
-  Debian, Ubuntu:  sudo apt-get install build-essential pkg-config python3-dev libzip-dev libdeflate-dev
-  Fedora:          sudo dnf install gcc pkgconf python3-devel libzip-devel libdeflate-devel
-  macOS:           brew install pkgconf libzip libdeflate"""
+classloader needs pkg-config and the development files of libzip, libdeflate and OpenSSL:
+  Debian, Ubuntu:  sudo apt-get install build-essential pkg-config python3-dev libzip-dev libdeflate-dev libssl-dev
+  Fedora:          sudo dnf install gcc pkgconf python3-devel libzip-devel libdeflate-devel openssl-devel
+  macOS:           brew install pkgconf libzip libdeflate openssl"""
 
 
 def pkg_config(option: str) -> list[str]:

@@ -2,6 +2,8 @@
 #ifndef BASE_OS_H
 #define BASE_OS_H
 
+#include <sys/stat.h>
+
 #include "base/text.h"
 
 enum { OS_HUGE_PAGE = 2 << 20 };
@@ -16,6 +18,8 @@ void os_discard(void *block, size_t size);
 
 /* Nanoseconds on a monotonic clock. */
 uint64_t os_now(void);
+/* When a file was last written, in nanoseconds. */
+uint64_t os_modified(const struct stat *status);
 /* The processors that this process may use. */
 unsigned os_processors(void);
 void os_random(void *bytes, size_t size);

@@ -14,6 +14,9 @@ typedef VECTOR(Entry) EntryList;
  * and signatures. Each path that is skipped appends its reason, and a NUL, to `warnings`.
  * NULL when memory runs out. */
 ClassPath *classpath_new(int feature, bool boot, Buffer *warnings);
+/* Makes it an application's class path. There a jar that is a symbolic link has its manifest's Class-Path
+ * resolved beside the link's target, where a URLClassLoader looks beside the link. */
+void classpath_follow_links(ClassPath *path);
 /* Releases the open files. Searches then find nothing and reads fail, those under way on other threads
  * aside; sources and entries stay valid. */
 void classpath_close(ClassPath *path);
@@ -52,7 +55,7 @@ bool classpath_wins(ClassPath *path, const File *file);
 typedef struct Skipped {
     const char *path, *reason;
     bool missing;  /* there is no such file */
-    bool implicit; /* a manifest or the JDK named it, and the user did not */
+    bool implicit; /* a manifest named it, and the user did not */
 } Skipped;
 
 size_t classpath_skipped(const ClassPath *path, const Skipped **skipped);

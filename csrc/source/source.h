@@ -39,9 +39,16 @@ typedef struct FileList {
     size_t count;
 } FileList;
 
+/* The part of an archive's file that was read last. */
+typedef struct Window {
+    Buffer bytes;
+    uint64_t storage, offset;
+} Window;
+
 /* One thread's scratch space for reading. Zero is ready for use, with any source. */
 typedef struct Reader {
-    Buffer raw, plain;
+    Window window;
+    Buffer plain;
     struct libdeflate_decompressor *inflater;
 } Reader;
 

@@ -1,0 +1,40 @@
+/* A ZIP file, read through libzip. It knows nothing of manifests. Reading is thread-safe. An error's message
+ * is only the reason; the caller says what was being read. */
+#ifndef SOURCE_ARCHIVE_H
+#define SOURCE_ARCHIVE_H
+
+#include "source/names.h"
+#include "source/source.h"
+
+typedef struct Member {
+    Text name;
+    uint64_t size, packed_size;
+    uint32_t header; /* as in ZipOutline.headers */
+    uint32_t crc;
+    bool deflated;
+} Member;
+
+typedef struct Archive {
+    Member *members; /* in entry order, duplicates included */
+    size_t count;
+    NameIndex names;
+    struct ZipInput *input;
+} Archive;
+
+/* Both follow the rules of JDK `feature`. The outer archive must outlive a nested one. */
+Archive *archive_open(const char *path, int feature, Error **error);
+Archive *archive_open_nested(const Archive *outer, const Member *member, int feature, Error **error);
+/* Makes reads fail, in the archives stored in this one too. */
+void archive_close(Archive *archive);
+void archive_free(Archive *archive);
+
+/* Of duplicates, the JVM takes the last. NULL when there is none. */
+static inline const Member *archive_find(const Archive *archive, Text name)
+{
+    return names_last(&archive->names, name);
+}
+
+/* As entry_read. Like the JVM, it does not check the CRC, unless the file has changed since it was opened. */
+bool archive_read(const Archive *archive, const Member *member, Reader *reader, Text *bytes, Error **error);
+
+#endif

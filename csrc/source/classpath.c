@@ -1,0 +1,333 @@
+#include "source/classpath.h"
+
+#include "source/directory.h"
+#include "source/jar.h"
+#include "source/manifest_url.h"
+#include "source/opener.h"
+
+/* The first release that passes over a Class-Path URL with a bad escape, where earlier ones throw. */
+enum { SKIPS_BAD_ESCAPES = 22 };
+
+/* A path that no lookup has got to yet. */
+typedef struct Pending {
+    Text path;            /* NUL-terminated; the URL itself when it names no file */
+    PathSource *ready;    /* a mapping, which needs no opening */
+    const char *named_by; /* the jar whose manifest names it, or NULL */
+    UrlKind url;          /* when `named_by` is set */
+} Pending;
+
+struct ClassPath {
+    Opener opener;
+    Buffer *warnings;
+    bool follows_links, closed;
+    Arena arena;
+    VECTOR(Pending) added; /* a queue, from `next_added` on */
+    size_t next_added;
+    VECTOR(Pending) referred; /* by manifests: a stack, which goes before the queue */
+    NameIndex seen;           /* the paths that were tried */
+    VECTOR(PathSource *) sources;
+    VECTOR(Directory *) directories;
+    NameIndex index; /* the Files of all sources, in search order */
+    VECTOR(Skipped) skipped;
+};
+
+ClassPath *classpath_new(int feature, bool boot, Buffer *warnings)
+{
+    ClassPath *path = malloc(sizeof *path);
+    if (path)
+        *path = (ClassPath){.opener = {.feature = feature, .boot = boot}, .warnings = warnings};
+    return path;
+}
+
+void classpath_follow_links(ClassPath *path)
+{
+    path->follows_links = true;
+}
+
+void classpath_close(ClassPath *path)
+{
+    path->closed = true;
+    opener_close(&path->opener);
+    for (size_t i = 0; i < path->directories.count; i++)
+        path->directories.items[i]->closed = true;
+}
+
+void classpath_free(ClassPath *path)
+{
+    if (!path)
+        return;
+    for (size_t i = path->next_added; i < path->added.count; i++) {
+        if (path->added.items[i].ready)
+            path_source_free(path->added.items[i].ready);
+    }
+    for (size_t i = 0; i < path->sources.count; i++)
+        path_source_free(path->sources.items[i]);
+    opener_free(&path->opener);
+    names_free(&path->seen);
+    names_free(&path->index);
+    arena_free(&path->arena);
+    free(path->added.items);
+    free(path->referred.items);
+    free((void *)path->sources.items);
+    free((void *)path->directories.items);
+    free(path->skipped.items);
+    free(path);
+}
+
+/* Its `data` is NULL when memory runs out. */
+static Text keep(ClassPath *path, Text text)
+{
+    return (Text){arena_string(&path->arena, text), text.length};
+}
+
+bool classpath_add(ClassPath *path, const char *file, Error **error)
+{
+    Pending pending = {.path = keep(path, text_of(file))};
+    return (pending.path.data && VECTOR_PUSH(&path->added, pending)) || fail_no_memory(error);
+}
+
+bool classpath_add_memory(ClassPath *path, const char *name, const MemoryFile *files, size_t count,
+                          Error **error)
+{
+    if (!VECTOR_RESERVE(&path->added, path->added.count + 1))
+        return fail_no_memory(error);
+    PathSource *source = memory_new(name, files, count, error);
+    return source && VECTOR_PUSH(&path->added, (Pending){.ready = source});
+}
+
+size_t classpath_skipped(const ClassPath *path, const Skipped **skipped)
+{
+    *skipped = path->skipped.items;
+    return path->skipped.count;
+}
+
+/* Turns the ERROR_IO in `error` into a warning. */
+static bool skip(ClassPath *path, const Pending *pending, bool missing, Error **error)
+{
+    const char *reason = keep(path, text_of((*error)->message)).data;
+    error_clear(error);
+    if (!reason ||
+        !VECTOR_PUSH(&path->skipped, (Skipped){pending->path.data, reason, missing, pending->named_by}))
+        return fail_no_memory(error);
+    buffer_format(path->warnings, "skipped class path entry %s: %s", pending->path.data, reason);
+    if (pending->named_by)
+        buffer_format(path->warnings, " (it is in the Class-Path of %s)", pending->named_by);
+    buffer_append(path->warnings, (Text){"", 1});
+    return true;
+}
+
+/* Stacks the paths that a jar's manifest names, so that the first is on top. */
+static bool refer(ClassPath *path, const Jar *jar, Text location, Error **error)
+{
+    Buffer file = {0};
+    size_t first = path->referred.count;
+    bool done = true;
+    for (Text list = jar->class_path, url; done && list.length && (url = url_take(&list)).length;) {
+        buffer_clear(&file);
+        UrlKind kind = url_resolve(location, url, &file);
+        Pending pending = {keep(path, kind == URL_JAR || kind == URL_DIRECTORY ? buffer_text(&file) : url),
+                           NULL, jar->base.source.name, kind};
+        if (kind == URL_UNKNOWN_PROTOCOL)
+            done = fail(error, ERROR_IO, "its Class-Path has %.*s, a URL of an unknown protocol",
+                        TEXT_ARGS(url));
+        else if (file.failed || !pending.path.data || !VECTOR_PUSH(&path->referred, pending))
+            done = fail_no_memory(error);
+    }
+    buffer_free(&file);
+    if (!done)
+        path->referred.count = first;
+    for (size_t low = first, high = path->referred.count; low + 1 < high; low++, high--) {
+        Pending swapped = path->referred.items[low];
+        path->referred.items[low] = path->referred.items[high - 1];
+        path->referred.items[high - 1] = swapped;
+    }
+    return done;
+}
+
+static bool reserve_for(ClassPath *path, const PathSource *source, Error **error)
+{
+    return (VECTOR_RESERVE(&path->sources, path->sources.count + 1) &&
+            VECTOR_RESERVE(&path->directories, path->directories.count + 1) &&
+            names_reserve(&path->index, source->count)) ||
+           fail_no_memory(error);
+}
+
+/* Needs reserve_for. */
+static void install(ClassPath *path, PathSource *source)
+{
+    source->position = path->sources.count;
+    path->sources.items[path->sources.count++] = source;
+    if (source->source.kind == SOURCE_DIRECTORY)
+        path->directories.items[path->directories.count++] = (Directory *)source;
+    for (size_t i = 0; i < source->count; i++)
+        names_add(&path->index, &source->files[i]);
+}
+
+static PathSource *open_pending(ClassPath *path, const Pending *pending, bool *missing, Error **error)
+{
+    if (!pending->named_by)
+        return opener_open(&path->opener, pending->path.data, EXPECT_ANY, missing, error);
+    if (pending->url == URL_REMOTE)
+        fail(error, ERROR_IO, "it is not a local file");
+    else if (pending->url == URL_BAD_ESCAPE && path->opener.feature >= SKIPS_BAD_ESCAPES)
+        fail(error, ERROR_IO, "it has a malformed %% escape");
+    else if (pending->url == URL_BAD_ESCAPE)
+        fail(error, ERROR_ILLEGAL_ARGUMENT, "malformed %% escape in %s, in the Class-Path of %s",
+             pending->path.data, pending->named_by);
+    else
+        return opener_open(&path->opener, pending->path.data,
+                           pending->url == URL_JAR ? EXPECT_JAR : EXPECT_DIRECTORY, missing, error);
+    return NULL;
+}
+
+/* Installs or skips a path. `location` is what its manifest's URLs are relative to. */
+static bool try_path(ClassPath *path, const Pending *pending, Text location, Error **error)
+{
+    bool missing = false;
+    PathSource *source = open_pending(path, pending, &missing, error);
+    if (source && reserve_for(path, source, error) &&
+        (source->source.kind != SOURCE_ARCHIVE || refer(path, (Jar *)source, location, error))) {
+        install(path, source);
+        return true;
+    }
+    if (source)
+        path_source_free(source);
+    if ((*error)->kind == ERROR_LIMIT) {
+        Error *reason = error_take(error);
+        fail(error, ERROR_LIMIT, "cannot open %s: %s", pending->path.data, reason->message);
+        error_clear(&reason);
+    }
+    return (*error)->kind == ERROR_IO && skip(path, pending, missing, error);
+}
+
+/* A path is tried once, however often it is named. */
+static bool try_new_path(ClassPath *path, const Pending *pending, Error **error)
+{
+    char *real = path->follows_links && !pending->named_by ? realpath(pending->path.data, NULL) : NULL;
+    Text location = real ? keep(path, text_of(real)) : pending->path;
+    free(real);
+    const Text *record = location.data ? arena_copy(&path->arena, &location, sizeof location) : NULL;
+    if (!record || !names_reserve(&path->seen, 1))
+        return fail_no_memory(error);
+    if (names_find(&path->seen, location))
+        return true;
+    size_t before = path->sources.count;
+    if (!try_path(path, pending, location, error))
+        return false;
+    /* What a manifest named wrongly, such as a directory without its slash, may yet be named rightly. */
+    if (!pending->named_by || path->sources.count > before)
+        names_add(&path->seen, record);
+    return true;
+}
+
+static bool has_pending(const ClassPath *path)
+{
+    return !path->closed && (path->referred.count || path->next_added < path->added.count);
+}
+
+/* Opens or skips one pending path. One that meets a limit, or a lack of memory, stays pending. */
+static bool advance(ClassPath *path, Error **error)
+{
+    bool referred = path->referred.count;
+    Pending pending =
+        referred ? path->referred.items[--path->referred.count] : path->added.items[path->next_added++];
+    if (pending.ready ? reserve_for(path, pending.ready, error) : try_new_path(path, &pending, error)) {
+        if (pending.ready)
+            install(path, pending.ready);
+        return true;
+    }
+    if ((*error)->kind == ERROR_ILLEGAL_ARGUMENT)
+        return false;
+    if (referred)
+        path->referred.items[path->referred.count++] = pending;
+    else
+        path->next_added--;
+    return false;
+}
+
+static size_t position_of(const File *file)
+{
+    return ((const PathSource *)file->entry.source)->position;
+}
+
+bool classpath_find(ClassPath *path, Text name, Entry *entry, Error **error)
+{
+    *entry = (Entry){0};
+    for (size_t probed = 0; !path->closed;) {
+        const NameNode *node = names_find(&path->index, name);
+        size_t end = node ? position_of(node->record) : SIZE_MAX;
+        for (; probed < path->directories.count && path->directories.items[probed]->base.position < end;
+             probed++) {
+            if (!directory_find(path->directories.items[probed], name, entry, error))
+                return false;
+            if (entry->source)
+                return true;
+        }
+        if (node)
+            *entry = ((const File *)node->record)->entry;
+        if (node || !has_pending(path))
+            break;
+        if (!advance(path, error))
+            return false;
+    }
+    return true;
+}
+
+bool classpath_find_all(ClassPath *path, Text name, EntryList *entries, Error **error)
+{
+    while (has_pending(path)) {
+        if (!advance(path, error))
+            return false;
+    }
+    const NameNode *node = names_find(&path->index, name);
+    for (size_t probed = 0; !path->closed && (node || probed < path->directories.count);) {
+        Directory *directory = probed < path->directories.count ? path->directories.items[probed] : NULL;
+        Entry entry;
+        if (node && (!directory || position_of(node->record) < directory->base.position)) {
+            entry = ((const File *)node->record)->entry;
+            node = names_next(&path->index, node);
+        } else if (directory_find(directory, name, &entry, error)) {
+            probed++;
+        } else {
+            return false;
+        }
+        if (entry.source && !VECTOR_PUSH(entries, entry))
+            return fail_no_memory(error);
+    }
+    return true;
+}
+
+bool classpath_source(ClassPath *path, size_t position, const Source **source, Error **error)
+{
+    *source = NULL;
+    while (position >= path->sources.count && has_pending(path)) {
+        if (!advance(path, error))
+            return false;
+    }
+    if (position < path->sources.count && !path->closed)
+        *source = &path->sources.items[position]->source;
+    return true;
+}
+
+bool classpath_files(ClassPath *path, const Source *source, FileList *files, Error **error)
+{
+    PathSource *own = path->sources.items[((const PathSource *)source)->position];
+    if (source->kind == SOURCE_DIRECTORY)
+        return directory_files((Directory *)own, files, error);
+    *files = (FileList){own->files, own->listed};
+    return true;
+}
+
+bool classpath_wins(ClassPath *path, const File *file)
+{
+    size_t position = position_of(file);
+    const NameNode *node = names_find(&path->index, file->name);
+    if (path->closed || (node && node->record != file && position_of(node->record) <= position))
+        return false;
+    for (size_t i = 0; i < path->directories.count && path->directories.items[i]->base.position < position;
+         i++) {
+        if (directory_has(path->directories.items[i], file->name))
+            return false;
+    }
+    return true;
+}

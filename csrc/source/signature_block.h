@@ -1,0 +1,28 @@
+/* A jar's signature block (META-INF/X.RSA, .DSA or .EC): PKCS #7, checked with libcrypto. As in the JVM's
+ * class loading, it proves who signed, and nothing here asks whether that signer is to be trusted. */
+#ifndef SOURCE_SIGNATURE_BLOCK_H
+#define SOURCE_SIGNATURE_BLOCK_H
+
+#include "base/buffer.h"
+
+enum { FINGERPRINT_SIZE = 32, BLOCK_MAX_CERTIFICATES = 64 };
+
+typedef struct Fingerprint {
+    uint8_t bytes[FINGERPRINT_SIZE];
+} Fingerprint;
+
+typedef enum BlockVerdict {
+    BLOCK_IGNORED, /* unreadable, or by an algorithm that the JDK has disabled: the jar counts as unsigned */
+    BLOCK_FORGED,  /* it does not sign the signature file */
+    BLOCK_VALID,
+} BlockVerdict;
+
+typedef struct Block {
+    Fingerprint certificates[BLOCK_MAX_CERTIFICATES]; /* of each signer's chain */
+    size_t count;
+    bool allows_sha1; /* it was timestamped before the JDK's cut-off for SHA-1 */
+} Block;
+
+BlockVerdict block_verify(Text bytes, Text signature_file, Block *block);
+
+#endif

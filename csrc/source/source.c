@@ -1,0 +1,119 @@
+#include "source/source.h"
+
+#include <libdeflate.h>
+
+#include "source/directory.h"
+#include "source/image.h"
+#include "source/jar.h"
+
+void *path_source_new(size_t size, SourceKind kind, Text name, Error **error)
+{
+    PathSource *source = calloc(1, size);
+    const char *copy = source ? arena_string(&source->arena, name) : NULL;
+    if (!copy) {
+        free(source);
+        fail_no_memory(error);
+        return NULL;
+    }
+    source->source = (Source){copy, kind};
+    return source;
+}
+
+void path_source_free(PathSource *source)
+{
+    if (source->source.kind == SOURCE_ARCHIVE)
+        jar_release((Jar *)source);
+    else if (source->source.kind == SOURCE_DIRECTORY)
+        directory_release((Directory *)source);
+    arena_free(&source->arena);
+    free(source);
+}
+
+void reader_free(Reader *reader)
+{
+    buffer_free(&reader->window.bytes);
+    buffer_free(&reader->plain);
+    libdeflate_free_decompressor(reader->inflater);
+    *reader = (Reader){0};
+}
+
+bool fail_too_large(Error **error, size_t limit)
+{
+    return fail(error, ERROR_LIMIT, "it is larger than the limit of %zu MiB", limit >> 20);
+}
+
+bool reader_inflate(Reader *reader, Packing packing, uint64_t size, Text *bytes, Error **error)
+{
+    if (!reader->inflater)
+        reader->inflater = libdeflate_alloc_decompressor();
+    buffer_clear(&reader->plain);
+    /* libdeflate decodes slowly once it is within a few hundred bytes of the end of its room. */
+    enum { SLACK = 512 };
+    char *plain = buffer_extend(&reader->plain, size + SLACK);
+    if (!reader->inflater || !plain)
+        return fail_no_memory(error);
+    size_t actual = 0;
+    enum libdeflate_result result =
+        (packing == PACKING_ZLIB ? libdeflate_zlib_decompress : libdeflate_deflate_decompress)(
+            reader->inflater, bytes->data, bytes->length, plain, size + SLACK, &actual);
+    if (result == LIBDEFLATE_BAD_DATA)
+        return fail(error, ERROR_IO, "its compressed data is corrupt");
+    if (result != LIBDEFLATE_SUCCESS || actual != size)
+        return fail(error, ERROR_IO, "its data does not have the size that is recorded for it");
+    *bytes = (Text){plain, actual};
+    return true;
+}
+
+void entry_append_name(const Entry *entry, Buffer *name)
+{
+    if (entry->source->kind == SOURCE_MODULE)
+        image_append_name(entry, name);
+    else if (entry->source->kind == SOURCE_ARCHIVE)
+        buffer_append(name, jar_entry_name(entry));
+    else
+        buffer_append(name, *(const Text *)entry->file);
+}
+
+static bool read_by_kind(const Entry *entry, Reader *reader, Text *bytes, Error **error)
+{
+    switch (entry->source->kind) {
+    case SOURCE_ARCHIVE:
+        return jar_read(entry, reader, bytes, error);
+    case SOURCE_MODULE:
+        return image_read(entry, reader, bytes, error);
+    case SOURCE_DIRECTORY:
+        return directory_read(entry, reader, bytes, error);
+    default:
+        *bytes = ((const MemoryFile *)entry->file)->bytes;
+        return true;
+    }
+}
+
+bool entry_read(const Entry *entry, Reader *reader, Text *bytes, Error **error)
+{
+    if (LIKELY(read_by_kind(entry, reader, bytes, error)))
+        return true;
+    Buffer name = {0};
+    entry_append_name(entry, &name);
+    if ((*error)->kind == ERROR_IO || (*error)->kind == ERROR_LIMIT) {
+        Error *reason = error_take(error);
+        fail(error, reason->kind, "cannot read %s in %s: %s", buffer_string(&name), entry->source->name,
+             reason->message);
+        error_clear(&reason);
+    }
+    error_detail(*error, DETAIL_SOURCE, "%s", entry->source->name);
+    error_detail(*error, DETAIL_ENTRY, "%s", buffer_string(&name));
+    buffer_free(&name);
+    return false;
+}
+
+const void *entry_signers(const Entry *entry)
+{
+    return entry->source && entry->source->kind == SOURCE_ARCHIVE ? jar_signers(entry) : NULL;
+}
+
+bool source_seals(const Source *source, Text package, bool *sealed, Error **error)
+{
+    *sealed = false;
+    return source->kind != SOURCE_ARCHIVE || jar_seals((const Jar *)source, package, sealed, error);
+}
