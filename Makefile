@@ -6,7 +6,6 @@ BENCH_ARGS ?=
 BIN := .venv/bin
 BUILD := rm -f classloader/_core.*.so && $(BIN)/python setup.py --quiet build_ext --inplace
 FETCH := PYTHONPATH=tests $(BIN)/python -m support.maven
-CLASSLOADER := $(BIN)/python -m classloader
 C_FILES := $(shell find csrc -name '*.[ch]' | sort)
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -23,9 +22,7 @@ build: .venv/.has-build
 
 demo: build
 	$(FETCH) demo
-	$(CLASSLOADER) load --link -cp '.cache/demo/*'
-	$(CLASSLOADER) which -cp '.cache/demo/*' java.sql.Date
-	$(CLASSLOADER) which -cp '.cache/demo/*' --child-first .cache/demo/guava-*.jar com.google.common.base.Optional
+	PYTHONPATH=. $(BIN)/python examples/demo.py .cache/demo
 
 test: build test-inputs
 	$(BIN)/python -m pytest $(PYTEST_ARGS)

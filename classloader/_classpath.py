@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import stat
 import sys
 
 from ._errors import ClassPathWarning
@@ -67,14 +66,8 @@ def _skip(path: str, reason: str) -> None:
     warn(f"skipped class path entry {path}: {reason}")
 
 
-def expand(
-    classpath: ClassPath, *, follow_links: bool = False, missing: Callable[[str, str], None] = _skip
-) -> list[Entry]:
-    """The entries of a class path, in order. `missing` is told once of each path that is left out, and why.
-
-    `follow_links` is for the application's class path: `java` reads a linked jar's Class-Path relative to
-    the jar itself, whereas a URLClassLoader reads it relative to the link.
-    """
+def expand(classpath: ClassPath, missing: Callable[[str, str], None] = _skip) -> list[Entry]:
+    """The entries of a class path, in order. `missing` is told once of each path left out, and why."""
     entries: list[Entry] = []
     seen = set()
     for item in flatten(classpath):
@@ -83,8 +76,7 @@ def expand(
         elif item not in seen:
             seen.add(item)
             try:
-                paths = _jars_in(os.path.dirname(item)) if _is_wildcard(item) else [item]
-                entries += [_locate(path, follow_links) for path in paths]
+                entries += _jars_in(os.path.dirname(item)) if _is_wildcard(item) else [_existing(item)]
             except OSError as error:
                 hint = " (the only wildcard is a whole name, as in lib/*)" * ("*" in item.removesuffix("/*"))
                 missing(item, f"{error.strerror}{hint}")
@@ -137,14 +129,13 @@ def _jars_in(directory: str) -> list[str]:
     return [os.path.join(directory, name) for name in names]
 
 
-def _locate(path: str, follow_links: bool) -> str:
+def _existing(path: str) -> str:
     """Raises OSError unless there is a file at `path`, or an archive at the part before `!/`."""
     try:
-        is_link = stat.S_ISLNK(os.lstat(path).st_mode)
+        os.stat(path)
     except OSError:
         archive, separator, _ = path.rpartition("!/")
         if not separator:
             raise
-        _locate(archive, False)
-        return path
-    return os.path.realpath(path) if is_link and follow_links else path
+        _existing(archive)
+    return path

@@ -50,7 +50,7 @@ class VM(_core.VM):
         home = find_home(java_home)
         super().__init__(
             home,
-            expand(classpath, follow_links=True),
+            expand(classpath),
             expand(boot_append),
             None if ext_dirs is None else _directories(ext_dirs),
             strings(add_modules),

@@ -146,7 +146,7 @@ def explanation_html(explanation: Explanation) -> str:
 
 def _members(noun: str, members: Sequence[Field | Method]) -> str:
     lines = [f"{'static ' * member.is_static}{member.name} {member.descriptor}" for member in members]
-    listing = "<br>".join(map(_escape, abridged(lines, _MOST_MEMBERS)))
+    listing = "<br/>".join(map(_escape, abridged(lines, _MOST_MEMBERS)))
     return f"<details><summary>{count(len(members), noun)}</summary><code>{listing}</code></details>"
 
 

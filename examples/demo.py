@@ -37,7 +37,7 @@ def show_delegation(vm: cl.VM, cls: cl.Class) -> None:
     print(f"\nIs the webapp's {cls.name} the same class as the app's? {same}")
 
 
-def main(folder: str = ".cache/corpus") -> None:
+def main(folder: str = ".cache/demo") -> None:
     with cl.VM(Path(folder, "*")) as vm:
         own = [cls for cls in link_everything(vm).classes.values() if cls.loader is vm.app]
         if not own:

@@ -70,7 +70,7 @@ class Session:
         if classpath is None:
             classpath = os.environ.get("CLASSPATH") or (None if children else ".")
         vm = VM(
-            self._entries([] if classpath is None else [classpath], follow_links=True),
+            self._entries([] if classpath is None else [classpath]),
             java_home=arguments.value("--java-home"),
             boot_append=self._entries(arguments.values("--boot-append")),
             ext_dirs=arguments.value("--ext-dirs"),
@@ -89,11 +89,11 @@ class Session:
                 else ChildFirstClassLoader(entries, parent, name=name, parent_first=packages)
             )
 
-    def _entries(self, classpath: list[str], follow_links: bool = False) -> list[Entry]:
+    def _entries(self, classpath: list[str]) -> list[Entry]:
         def refuse(path: str, reason: str) -> None:
             raise OSError(f"cannot read class path entry {path}: {reason}")
 
-        entries = expand(classpath, follow_links=follow_links, missing=refuse)
+        entries = expand(classpath, missing=refuse)
         self._named += entries
         return entries
 
