@@ -16,6 +16,7 @@ pytest_plugins = ["classloader.pytest_plugin"] if any(ROOT.glob("classloader/_co
 
 def pytest_addoption(parser):
     parser.addoption("--jdk", type=int, action="append", help="compare with this JDK only (repeatable)")
+    parser.addoption("--mutants", type=int, default=1000, help="mutants of real classes to run on each JDK")
     parser.addoption("--scenarios", type=int, default=300, help="generated scenarios to run on each JDK")
 
 

@@ -9,6 +9,10 @@
 
 /* The heap types, each made by the file of its name. */
 #define MODULE_TYPES(X) \
+    X(contents_type)    \
+    X(classfile_type)   \
+    X(field_info_type)  \
+    X(method_info_type) \
     X(vm_type)          \
     X(loader_type)      \
     X(lock_type)        \
@@ -17,17 +21,23 @@
     X(method_type)
 
 /* What C needs from the Python package, imported on first use: id, module, attribute. */
-#define PACKAGE_NAMES(X)                                 \
-    X(CURRENT_VM, "_vm", "current_vm")                   \
-    X(ENTERED_VM, "_vm", "entered_vm")                   \
-    X(JAVA_EXCEPTION, "_errors", "JavaException")        \
-    X(CLASS_PATH_WARNING, "_errors", "ClassPathWarning") \
-    X(RESOURCE, "_records", "Resource")                  \
-    X(LOAD_RESULT, "_records", "LoadResult")             \
-    X(REFERENCE, "_records", "Reference")                \
-    X(STATE, "_state", "State")                          \
-    X(EXPLAIN, "_explain", "explain")                    \
-    X(LOADER_HTML, "display", "loader_html")             \
+#define PACKAGE_NAMES(X)                                       \
+    X(READ_FILE, "_attributes", "read_file")                   \
+    X(DECODE_POOL, "_attributes", "decode_pool")               \
+    X(DECODE_ATTRIBUTES, "_attributes", "decode_attributes")   \
+    X(DECODE_ANNOTATIONS, "_attributes", "decode_annotations") \
+    X(DECODE_CODE, "_attributes", "decode_code")               \
+    X(INSTRUCTION, "classfile", "Instruction")                 \
+    X(CURRENT_VM, "_vm", "current_vm")                         \
+    X(ENTERED_VM, "_vm", "entered_vm")                         \
+    X(JAVA_EXCEPTION, "_errors", "JavaException")              \
+    X(CLASS_PATH_WARNING, "_errors", "ClassPathWarning")       \
+    X(RESOURCE, "_records", "Resource")                        \
+    X(LOAD_RESULT, "_records", "LoadResult")                   \
+    X(REFERENCE, "_records", "Reference")                      \
+    X(STATE, "_state", "State")                                \
+    X(EXPLAIN, "_explain", "explain")                          \
+    X(LOADER_HTML, "display", "loader_html")                   \
     X(CLASS_HTML, "display", "class_html")
 
 typedef enum PackageName {

@@ -1,0 +1,157 @@
+"""A ClassFile as text in the manner of `javap`, and as data for JSON."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from . import classfile as cf
+from ._text import printable
+
+if TYPE_CHECKING:
+    from ._core import ClassFile, FieldInfo, MethodInfo
+
+_INTERFACE, _ABSTRACT = 0x200, 0x400
+_SHARED_FLAGS = {1: "public", 2: "private", 4: "protected", _ABSTRACT: "abstract", 8: "static", 0x10: "final"}
+_CLASS_FLAGS = _SHARED_FLAGS | {0x1000: "synthetic"}
+_FIELD_FLAGS = _CLASS_FLAGS | {0x40: "volatile", 0x80: "transient", 0x4000: "enum"}
+_METHOD_FLAGS = _CLASS_FLAGS | {
+    0x20: "synchronized",
+    0x40: "bridge",
+    0x80: "varargs",
+    0x100: "native",
+    0x800: "strictfp",
+}
+_CLASS_KINDS = {0x8000: "module", 0x2000: "@interface", _INTERFACE: "interface", 0x4000: "enum"}
+_PRIMITIVES = {name[0].upper(): name for name in ("byte", "char", "double", "float", "int", "short", "void")}
+_PRIMITIVES |= {"J": "long", "Z": "boolean"}
+_TYPE = re.compile(r"(\[*)(?:L([^;]*);|([A-Z]))")
+
+
+def render(classfile: ClassFile) -> str:
+    """The class's declaration, attributes, members and code. Nothing in it can command a terminal."""
+    return "".join(printable(line) + "\n" for line in _class_lines(classfile))
+
+
+def as_dict(classfile: ClassFile) -> dict[str, Any]:
+    """The whole class in what strict JSON can hold. Bytes become hex digits."""
+    parts = ("name", "major_version", "minor_version", "flags", "superclass", "interfaces", "source_file")
+    data = {part: getattr(classfile, part) for part in parts}
+    return data | {
+        "constants": _plain(classfile.constants),
+        "fields": [_member_dict(field) for field in classfile.fields],
+        "methods": [_member_dict(method) for method in classfile.methods],
+        "attributes": _plain(classfile.attributes),
+    }
+
+
+def _member_dict(member: FieldInfo | MethodInfo) -> dict[str, Any]:
+    return {part: _plain(getattr(member, part)) for part in ("name", "descriptor", "flags", "attributes")}
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case cf.Constant():
+            return {"index": value.index, "kind": value.kind, "value": _plain(value.value)}
+        case tuple(_fields=names):  # type: ignore[misc]
+            return dict(zip(names, map(_plain, value), strict=True))
+        case list() | tuple():
+            return [_plain(item) for item in value]
+        case dict():
+            return {str(key): _plain(item) for key, item in value.items()}
+        case bytes():
+            return value.hex()
+        case float() if not math.isfinite(value):
+            return str(value)
+    return value
+
+
+def _modifiers(flags: int, names: dict[int, str]) -> str:
+    return "".join(name + " " for bit, name in names.items() if flags & bit)
+
+
+def _types(descriptor: str) -> list[str]:
+    """Each type in a descriptor, as Java source spells it."""
+    return [
+        (_PRIMITIVES.get(primitive) or name.replace("/", ".")) + "[]" * len(brackets)
+        for brackets, name, primitive in _TYPE.findall(descriptor)
+    ]
+
+
+def _class_lines(classfile: ClassFile) -> Iterator[str]:
+    flags = classfile.flags
+    kind = next((name for bit, name in _CLASS_KINDS.items() if flags & bit), "class")
+    heading = f"{_modifiers(flags & ~_ABSTRACT if flags & _INTERFACE else flags, _CLASS_FLAGS)}{kind} "
+    heading += classfile.name
+    if classfile.superclass not in (None, "java.lang.Object"):
+        heading += f" extends {classfile.superclass}"
+    if classfile.interfaces:
+        heading += f" {'extends' if flags & _INTERFACE else 'implements'} {', '.join(classfile.interfaces)}"
+    yield heading
+    yield f"  version: {classfile.major_version}.{classfile.minor_version}"
+    yield from _attribute_lines(classfile.attributes, "  ")
+    for field in classfile.fields:
+        yield ""
+        yield f"  {_modifiers(field.flags, _FIELD_FLAGS)}{_types(field.descriptor)[0]} {field.name}"
+        yield from _attribute_lines({"descriptor": field.descriptor} | field.attributes, "    ")
+    for method in classfile.methods:
+        *parameters, result = _types(method.descriptor)
+        yield ""
+        yield f"  {_modifiers(method.flags, _METHOD_FLAGS)}{result} {method.name}({', '.join(parameters)})"
+        yield from _attribute_lines({"descriptor": method.descriptor} | method.attributes, "    ")
+
+
+def _attribute_lines(attributes: dict[str, Any], indent: str) -> Iterator[str]:
+    for name, value in attributes.items():
+        if isinstance(value, cf.Code):
+            yield from _code_lines(value, indent)
+        elif isinstance(value, cf.Module):
+            yield f"{indent}{name}:"
+            yield from _attribute_lines(value._asdict(), indent + "  ")
+        elif isinstance(value, list):
+            yield f"{indent}{name}:"
+            yield from (f"{indent}  {_show(item)}" for item in value)
+        else:
+            yield f"{indent}{name}" + ("" if value is True else f": {_show(value)}")
+
+
+def _code_lines(code: cf.Code, indent: str) -> Iterator[str]:
+    yield f"{indent}Code: stack={code.max_stack}, locals={code.max_locals}"
+    for offset, _, mnemonic, operands in code.instructions:
+        yield f"{indent}{offset:6}: {mnemonic:15} {', '.join(map(_show, operands))}".rstrip()
+    handlers = {"Exception table": code.handlers} if code.handlers else {}
+    yield from _attribute_lines(handlers | code.attributes, indent + "  ")
+
+
+def _show(value: Any) -> str:
+    match value:
+        case cf.Constant(kind="String"):
+            return '"' + value.value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+        case cf.Constant():
+            return _show(value.value)
+        case cf.MemberRef(owner, name, descriptor):
+            return f"{owner}.{name}:{descriptor}"
+        case cf.Dynamic(bootstrap, name, descriptor):
+            return f"#{bootstrap}:{name}:{descriptor}"
+        case cf.MethodHandle(kind, member):
+            return f"{kind} {_show(member)}"
+        case cf.Line(offset, line):
+            return f"line {line}: {offset}"
+        case cf.Annotation(name, elements):
+            return f"@{name}({', '.join(f'{key}={_show(item)}' for key, item in elements.items())})"
+        case cf.EnumValue(owner, name):
+            return f"{owner}.{name}"
+        case cf.ClassValue(descriptor):
+            return f"{''.join(_types(descriptor))}.class"
+        case tuple(_fields=names):  # type: ignore[misc]
+            parts = zip(names, value, strict=True)
+            return ", ".join(f"{key}={_show(part)}" for key, part in parts if part not in (None, [], {}))
+        case list() | tuple():
+            return f"[{', '.join(map(_show, value))}]"
+        case dict():
+            return "{" + ", ".join(f"{key}: {_show(item)}" for key, item in value.items()) + "}"
+        case bytes():
+            return f"{len(value)} bytes: {value[:32].hex(' ')}{' ...' if len(value) > 32 else ''}"
+    return str(value)
