@@ -50,7 +50,7 @@ def decode_pool(tags: bytes, values: list[Any]) -> list[cf.Constant | None]:
     for wanted in ((7, 8, 12, 16, 19, 20), (9, 10, 11, 17, 18), (15,)):
         for index, tag in enumerate(tags):
             if tag in wanted:
-                values[index] = _resolve(_KINDS[tag], *divmod(values[index], 1 << 16), values)
+                values[index] = _resolve(_KINDS[tag], values[index] >> 16, values[index] & 0xFFFF, values)
     return [cf.Constant(i, _KINDS[tag], values[i]) if tag else None for i, tag in enumerate(tags)]
 
 

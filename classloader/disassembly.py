@@ -128,7 +128,7 @@ def _code_lines(code: cf.Code, indent: str) -> Iterator[str]:
 def _show(value: Any) -> str:
     match value:
         case cf.Constant(kind="String"):
-            return '"' + value.value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+            return '"' + str(value.value).replace("\\", "\\\\").replace('"', '\\"') + '"'
         case cf.Constant():
             return _show(value.value)
         case cf.MemberRef(owner, name, descriptor):

@@ -92,10 +92,8 @@ static bool check_this_class(Parser *p, uint32_t index)
     p->name = found;
     if (!expected.length || text_equal(expected, found))
         return true;
-    bool found_first = p->dialect.feature > 8 && p->dialect.feature < 22;
-    Text first = found_first ? found : expected, second = found_first ? expected : found;
-    return fail(p->error, ERROR_NO_CLASS_DEF_FOUND, "%.*s (wrong name: %.*s)", TEXT_ARGS(first),
-                TEXT_ARGS(second));
+    return fail(p->error, ERROR_NO_CLASS_DEF_FOUND, "%.*s (wrong name: %.*s)", TEXT_ARGS(expected),
+                TEXT_ARGS(found));
 }
 
 static bool check_superclass(Parser *p, uint32_t index)

@@ -53,7 +53,8 @@ bool check_new_spelling(Parser *p, Symbol *symbol, Syntax syntax, const char *me
 bool check_initializer_descriptor(Parser *p, const Symbol *name, const Symbol *descriptor)
 {
     bool no_arguments = p->def.major >= VERSION_JAVA_7 && !is_jdk_8(p) && SYMBOL_IS(name, "<clinit>");
+    Text ending = p->dialect.feature < 18 ? TEXT(")V") : TEXT("V");
     bool legal =
-        no_arguments ? SYMBOL_IS(descriptor, "()V") : text_ends_with(symbol_text(descriptor), TEXT("V"));
+        no_arguments ? SYMBOL_IS(descriptor, "()V") : text_ends_with(symbol_text(descriptor), ending);
     return legal || reject_descriptor(p, "Method", name->text, descriptor);
 }

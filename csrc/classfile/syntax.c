@@ -207,7 +207,7 @@ static bool is_name(Text text, Syntax syntax, Dialect dialect)
     if (syntax == SYNTAX_METHOD_NAME && text.data[0] == '<')
         return text_equal(text, TEXT("<init>")) || text_equal(text, TEXT("<clinit>"));
     if (dialect.identifiers) {
-        bool refuses_last_slash = dialect.feature >= 25;
+        bool refuses_last_slash = dialect.feature >= 21;
         return span_identifiers(text, syntax == SYNTAX_CLASS_NAME) == text.length &&
                !(refuses_last_slash && text.data[text.length - 1] == '/');
     }

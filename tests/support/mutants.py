@@ -34,6 +34,7 @@ ATTRIBUTES = b"""AnnotationDefault BootstrapMethods Code ConstantValue Deprecate
     RuntimeInvisibleTypeAnnotations RuntimeVisibleAnnotations RuntimeVisibleParameterAnnotations
     RuntimeVisibleTypeAnnotations Signature SourceDebugExtension SourceFile StackMap StackMapTable Synthetic
 """.split()
+JDK_OR_FAILED = ("boot", "platform", "app", None)
 ROW_SIZES = {b"InnerClasses": 8, b"LocalVariableTable": 10, b"LocalVariableTypeTable": 10, b"NestMembers": 2}
 
 
@@ -377,7 +378,11 @@ def originals(jars, old_jars, referee, each=150):
                 groups[group][name] = Specimen(name, data)
     chosen = [s for group in groups.values() for s in rng.sample(list(group.values()), min(len(group), each))]
     answers = referee(scenario(chosen, [*jars, *old_jars]))
-    return [specimen for specimen, answer in zip(chosen, answers, strict=True) if not answer.error]
+    return [
+        specimen
+        for specimen, answer in zip(chosen, answers, strict=True)
+        if answer.value not in JDK_OR_FAILED
+    ]
 
 
 def _has_subroutine(data):
