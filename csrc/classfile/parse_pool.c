@@ -1,6 +1,8 @@
 /* The constant pool (JVMS 4.4), in HotSpot's three passes: the entries, the indexes in them, their text. */
 #include "classfile/parser_state.h"
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* The bytes after the tag, the first version that allows the tag, and the first JDK that knows it. */
 static const struct {
     uint8_t size, version, feature;
@@ -150,10 +152,10 @@ static bool check_handle_index(Parser *p, uint32_t index)
                                        : "an interface method");
 }
 
-static inline bool check_indexes(Parser *p, uint32_t index)
+static ALWAYS_INLINE bool check_indexes(Parser *p, uint32_t index, Tag tag)
 {
     uint32_t first = pool_first(&p->pool, index), second = pool_second(&p->pool, index);
-    switch (p->pool.tags[index]) {
+    switch (tag) {
     case TAG_FIELD:
     case TAG_METHOD:
     case TAG_INTERFACE_METHOD:
@@ -179,7 +181,7 @@ static inline bool check_indexes(Parser *p, uint32_t index)
 }
 
 /* From JDK 18 a name and a descriptor that do not go together are refused only where they are used. */
-static inline bool check_descriptor(Parser *p, const Symbol *name, Symbol *descriptor, bool of_method)
+static ALWAYS_INLINE bool check_descriptor(Parser *p, const Symbol *name, Symbol *descriptor, bool of_method)
 {
     if (!of_method)
         return check_field_descriptor(p, name, descriptor);
@@ -195,7 +197,7 @@ static bool reject_empty(Parser *p, uint32_t index)
 }
 
 /* JDK 8 leaves the name, and before version 51 the descriptor too, to the entries that use this one. */
-static inline bool check_name_and_type(Parser *p, uint32_t index)
+static ALWAYS_INLINE bool check_name_and_type(Parser *p, uint32_t index)
 {
     uint32_t name_index = pool_first(&p->pool, index), descriptor_index = pool_second(&p->pool, index);
     Symbol *name = pool_utf8(&p->pool, name_index), *descriptor = pool_utf8(&p->pool, descriptor_index);
@@ -218,7 +220,7 @@ static uint32_t name_index_of(const Parser *p, uint32_t member)
     return pool_first(&p->pool, pool_second(&p->pool, member));
 }
 
-static inline bool check_member(Parser *p, uint32_t index, Tag tag)
+static ALWAYS_INLINE bool check_member(Parser *p, uint32_t index, Tag tag)
 {
     MemberRef member = pool_member(&p->pool, index);
     bool of_method = tag != TAG_FIELD && tag != TAG_DYNAMIC;
@@ -247,9 +249,8 @@ static bool check_handle_name(Parser *p, uint32_t index)
     return reject(p, "Bad %s name at constant pool index %u", constructs ? "constructor" : "method", name);
 }
 
-static inline bool check_text(Parser *p, uint32_t index)
+static ALWAYS_INLINE bool check_text(Parser *p, uint32_t index, Tag tag)
 {
-    Tag tag = (Tag)p->pool.tags[index];
     switch (tag) {
     case TAG_CLASS: {
         /* Arrays' names are taken apart later, so they are checked even where other names are not. */
@@ -274,6 +275,50 @@ static inline bool check_text(Parser *p, uint32_t index)
     }
 }
 
+typedef bool EntryCheck(Parser *p, uint32_t index, Tag tag);
+
+static ALWAYS_INLINE bool check_kind(Parser *p, EntryCheck *check, const uint16_t *last, Tag tag)
+{
+    const uint16_t *previous = p->memory->previous_of_kind.items;
+    for (uint32_t i = last[tag]; i; i = previous[i])
+        if (!check(p, i, tag))
+            return false;
+    return true;
+}
+
+static ALWAYS_INLINE bool check_kinds(Parser *p, EntryCheck *check, const uint16_t *last)
+{
+    bool ok = check_kind(p, check, last, TAG_CLASS) && check_kind(p, check, last, TAG_STRING) &&
+              check_kind(p, check, last, TAG_NAME_AND_TYPE) && check_kind(p, check, last, TAG_FIELD) &&
+              check_kind(p, check, last, TAG_METHOD) && check_kind(p, check, last, TAG_INTERFACE_METHOD);
+    for (unsigned tag = TAG_METHOD_HANDLE; ok && tag < COUNT_OF(layouts); tag++)
+        ok = check_kind(p, check, last, (Tag)tag);
+    return ok;
+}
+
+/* Going through one kind at a time spares the processor a guess at every entry's. */
+static bool check_kind_by_kind(Parser *p)
+{
+    uint16_t last[COUNT_OF(layouts)] = {0}, *previous = p->memory->previous_of_kind.items;
+    const uint8_t *tags = p->pool.tags;
+    for (uint32_t i = 1, count = p->pool.count; i < count; i++) {
+        previous[i] = last[tags[i]];
+        last[tags[i]] = (uint16_t)i;
+    }
+    return check_kinds(p, check_indexes, last) && check_kinds(p, check_text, last);
+}
+
+/* Of several faults, finds the one that HotSpot meets first. */
+__attribute__((cold)) static bool check_in_order(Parser *p)
+{
+    bool ok = true;
+    for (uint32_t i = 1; ok && i < p->pool.count; i++)
+        ok = check_indexes(p, i, (Tag)p->pool.tags[i]);
+    for (uint32_t i = 1; ok && i < p->pool.count; i++)
+        ok = check_text(p, i, (Tag)p->pool.tags[i]);
+    return ok;
+}
+
 bool parse_pool(Parser *p)
 {
     ParseMemory *memory = p->memory;
@@ -284,7 +329,7 @@ bool parse_pool(Parser *p)
         return reject(p, "Illegal constant pool size %u", count);
     if (!VECTOR_RESERVE(&memory->values, count) || !VECTOR_RESERVE(&memory->tags, count) ||
         !VECTOR_RESERVE(&memory->strings, count) || !VECTOR_RESERVE(&memory->string_indexes, count) ||
-        !VECTOR_RESERVE(&memory->string_ids, count))
+        !VECTOR_RESERVE(&memory->string_ids, count) || !VECTOR_RESERVE(&memory->previous_of_kind, count))
         return fail_no_memory(p->error);
     p->pool = (Pool){p->options->symbols, memory->values.items, memory->tags.items, count};
 
@@ -294,11 +339,5 @@ bool parse_pool(Parser *p)
         return false;
     if (p->module_tag && p->options->feature)
         return true; /* the class's flags decide how it is refused */
-    for (uint32_t i = 1; i < count; i++)
-        if (p->pool.tags[i] != TAG_UTF8 && !check_indexes(p, i))
-            return false;
-    for (uint32_t i = 1; i < count; i++)
-        if (p->pool.tags[i] != TAG_UTF8 && !check_text(p, i))
-            return false;
-    return true;
+    return check_kind_by_kind(p) || check_in_order(p);
 }

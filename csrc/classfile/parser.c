@@ -219,6 +219,7 @@ void parse_scratch_free(ParseScratch *scratch)
                       memory->string_ids.items,
                       memory->bootstraps.items,
                       memory->tags.items,
+                      memory->previous_of_kind.items,
                       memory->strings.items,
                       memory->fields.items,
                       memory->methods.items,

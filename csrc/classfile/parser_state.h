@@ -84,6 +84,7 @@ typedef struct VariableTable {
 
 typedef struct ParseMemory {
     VECTOR(uint32_t) values, string_indexes, string_ids, bootstraps;
+    VECTOR(uint16_t) previous_of_kind; /* for each pool entry, the index of the one before with its tag */
     VECTOR(uint8_t) tags;
     VECTOR(Text) strings;
     VECTOR(FieldDef) fields;
