@@ -30,8 +30,10 @@ static bool check_tag(Parser *p, unsigned tag)
 {
     bool of_module = tag == TAG_MODULE || tag == TAG_PACKAGE;
     if (tag >= COUNT_OF(layouts) || !layouts[tag].size || p->dialect.feature < layouts[tag].feature ||
-        (of_module && p->def.major < layouts[tag].version))
-        return reject(p, "Unknown constant tag %u", tag);
+        (of_module && p->def.major < layouts[tag].version)) {
+        reject(p, "Unknown constant tag %u", tag);
+        return false;
+    }
     if (p->def.major < layouts[tag].version)
         return reject(p, "Class file version does not support constant tag %u", tag);
     if (of_module && !p->module_tag)
