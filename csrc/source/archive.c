@@ -250,7 +250,8 @@ static bool unpack(const Archive *archive, const Member *member, size_t limit, R
     if (!packed)
         return false;
     *bytes = (Text){(const char *)packed, size};
-    return !member->deflated || reader_inflate(reader, PACKING_DEFLATE, member->size, bytes, error);
+    return member->deflated ? reader_inflate(reader, PACKING_DEFLATE, member->size, bytes, error)
+                            : take_recorded_size(bytes, member->size, error);
 }
 
 static bool read_member(const Archive *archive, const Member *member, size_t limit, Reader *reader,
@@ -275,7 +276,7 @@ Archive *archive_open_nested(const Archive *outer, const Member *member, int fea
     Reader reader = {0};
     Archive *nested = NULL;
     uint64_t offset;
-    Text bytes;
+    Text bytes = {0};
     if (!member->deflated) {
         if (locate(outer, member, &reader.window, 0, &offset, error))
             nested = open_range(outer->input->storage, false, offset, member->packed_size, feature, error);

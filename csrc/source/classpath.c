@@ -6,7 +6,7 @@
 #include "source/opener.h"
 
 /* The first release that passes over a Class-Path URL with a bad escape, where earlier ones throw. */
-enum { SKIPS_BAD_ESCAPES = 22 };
+enum { SKIPS_BAD_ESCAPES = 25 };
 
 /* A path that no lookup has got to yet. */
 typedef struct Pending {
@@ -192,11 +192,8 @@ static bool try_path(ClassPath *path, const Pending *pending, Text location, Err
     }
     if (source)
         path_source_free(source);
-    if ((*error)->kind == ERROR_LIMIT) {
-        Error *reason = error_take(error);
-        fail(error, ERROR_LIMIT, "cannot open %s: %s", pending->path.data, reason->message);
-        error_clear(&reason);
-    }
+    if ((*error)->kind == ERROR_LIMIT)
+        return fail_with_context(error, ERROR_LIMIT, "cannot open %s", pending->path.data);
     return (*error)->kind == ERROR_IO && skip(path, pending, missing, error);
 }
 

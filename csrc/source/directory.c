@@ -112,7 +112,7 @@ static bool visit_folder(Walk *walk, const struct stat *status)
     walk->inside[walk->depth++].inode = status->st_ino;
     size_t length = walk->path.length;
     bool going = true;
-    for (const struct dirent *child; going && (child = readdir(folder));) {
+    for (const struct dirent *child = readdir(folder); going && child; child = readdir(folder)) {
         if (!strcmp(child->d_name, ".") || !strcmp(child->d_name, ".."))
             continue;
         walk->path.length = length;
@@ -140,9 +140,9 @@ static bool visit(Walk *walk)
         return true;
     Entry entry = {0};
     Text name = text_after(buffer_text(&walk->path), walk->root_length + 1);
-    return make_entry(walk->directory, name, &status, &entry, walk->error) &&
-           (VECTOR_PUSH(&walk->files, (File){*(const Text *)entry.file, entry}) ||
-            fail_no_memory(walk->error));
+    if (!make_entry(walk->directory, name, &status, &entry, walk->error) || !entry.file)
+        return false;
+    return VECTOR_PUSH(&walk->files, (File){*(const Text *)entry.file, entry}) || fail_no_memory(walk->error);
 }
 
 /* Listings live as long as the directory, so one that has not changed is shared. */

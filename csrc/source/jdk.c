@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
+#include "source/kinds.h"
 #include "source/modules.h"
 #include "source/spelling.h"
 
@@ -27,11 +28,8 @@ static bool open_library(Jdk *jdk, const char *home, Error **error)
     bool done;
     if (exists(&path, home, "lib/modules")) {
         done = modules_open(&jdk->modules, buffer_string(&path), error);
-        if (!done && (*error)->kind == ERROR_IO) {
-            Error *reason = error_take(error);
-            fail(error, ERROR_NO_JDK, "cannot use %s: %s", buffer_string(&path), reason->message);
-            error_clear(&reason);
-        }
+        if (!done && (*error)->kind == ERROR_IO)
+            fail_with_context(error, ERROR_NO_JDK, "cannot use %s", buffer_string(&path));
     } else if (exists(&path, home, "jre/lib/rt.jar") || exists(&path, home, "lib/rt.jar")) {
         jdk->jre = text_copy(text_slice(buffer_text(&path), 0, path.length - strlen("/lib/rt.jar")));
         done = jdk->jre || fail_no_memory(error);

@@ -28,9 +28,14 @@ static inline Entry entry_of(const Source *source, const void *file, uint64_t si
 
 typedef enum Packing { PACKING_DEFLATE, PACKING_ZLIB } Packing;
 
-/* Replaces `bytes` with what they inflate to, in `reader->plain`, which must be exactly `size` bytes. */
+/* Like the JVM, these take as many bytes as are recorded for a file, and ignore any more. */
+bool take_recorded_size(Text *bytes, uint64_t size, Error **error);
+/* Replaces `bytes` with what they inflate to, in `reader->plain`. */
 bool reader_inflate(Reader *reader, Packing packing, uint64_t size, Text *bytes, Error **error);
+
 bool fail_too_large(Error **error, size_t limit);
+/* Replaces the error in `error` with one of `kind` whose message is this one, a colon, and the old one. */
+bool fail_with_context(Error **error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* The `file` of each of its entries is a MemoryFile. */
 PathSource *memory_new(const char *name, const MemoryFile *files, size_t count, Error **error);

@@ -1,6 +1,7 @@
 #include "source/module_info.h"
 
 #include "classfile/attributes.h"
+#include "source/kinds.h"
 
 enum { MODULE_OPEN = 0x20, REQUIRES_TRANSITIVE = 0x20, REQUIRES_STATIC = 0x40 };
 /* The flags of the JDK's own ModuleResolution attribute. */
@@ -152,9 +153,6 @@ bool module_describe(Describer *describer, SystemModule *module, Error **error)
     module->described = module->described || describe(describer, module, error);
     if (module->described || (*error)->kind == ERROR_NO_MEMORY)
         return module->described;
-    Error *reason = error_take(error);
-    fail(error, ERROR_IO, "cannot read the description of module %s: %s", module->module.name,
-         reason->message);
-    error_clear(&reason);
-    return false;
+    return fail_with_context(error, ERROR_IO, "cannot read the description of module %s",
+                             module->module.name);
 }

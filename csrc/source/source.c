@@ -6,6 +6,8 @@
 #include "source/image.h"
 #include "source/jar.h"
 
+enum { MAX_OVERRUN_ROOM = 8 << 20 };
+
 void *path_source_new(size_t size, SourceKind kind, Text name, Error **error)
 {
     PathSource *source = calloc(1, size);
@@ -42,26 +44,54 @@ bool fail_too_large(Error **error, size_t limit)
     return fail(error, ERROR_LIMIT, "it is larger than the limit of %zu MiB", limit >> 20);
 }
 
+bool fail_with_context(Error **error, ErrorKind kind, const char *format, ...)
+{
+    Buffer message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(&message, format, arguments);
+    va_end(arguments);
+    buffer_format(&message, ": %s", (*error)->message);
+    if (message.failed)
+        fail_no_memory(error);
+    else
+        fail(error, kind, "%s", buffer_string(&message));
+    buffer_free(&message);
+    return false;
+}
+
+bool take_recorded_size(Text *bytes, uint64_t size, Error **error)
+{
+    if (bytes->length < size)
+        return fail(error, ERROR_IO, "its data ends before the size that is recorded for it");
+    bytes->length = size;
+    return true;
+}
+
 bool reader_inflate(Reader *reader, Packing packing, uint64_t size, Text *bytes, Error **error)
 {
-    if (!reader->inflater)
-        reader->inflater = libdeflate_alloc_decompressor();
-    buffer_clear(&reader->plain);
     /* libdeflate decodes slowly once it is within a few hundred bytes of the end of its room. */
     enum { SLACK = 512 };
-    char *plain = buffer_extend(&reader->plain, size + SLACK);
-    if (!reader->inflater || !plain)
-        return fail_no_memory(error);
-    size_t actual = 0;
-    enum libdeflate_result result =
-        (packing == PACKING_ZLIB ? libdeflate_zlib_decompress : libdeflate_deflate_decompress)(
-            reader->inflater, bytes->data, bytes->length, plain, size + SLACK, &actual);
-    if (result == LIBDEFLATE_BAD_DATA)
-        return fail(error, ERROR_IO, "its compressed data is corrupt");
-    if (result != LIBDEFLATE_SUCCESS || actual != size)
-        return fail(error, ERROR_IO, "its data does not have the size that is recorded for it");
-    *bytes = (Text){plain, actual};
-    return true;
+    if (!reader->inflater)
+        reader->inflater = libdeflate_alloc_decompressor();
+    /* It also inflates all or nothing, so data that goes on past its recorded size needs more room. */
+    for (size_t room = size + SLACK, actual = 0;; room *= 2) {
+        buffer_clear(&reader->plain);
+        char *plain = buffer_extend(&reader->plain, room);
+        if (!reader->inflater || !plain)
+            return fail_no_memory(error);
+        enum libdeflate_result result =
+            (packing == PACKING_ZLIB ? libdeflate_zlib_decompress : libdeflate_deflate_decompress)(
+                reader->inflater, bytes->data, bytes->length, plain, room, &actual);
+        if (result == LIBDEFLATE_SUCCESS) {
+            *bytes = (Text){plain, actual};
+            return take_recorded_size(bytes, size, error);
+        }
+        if (result != LIBDEFLATE_INSUFFICIENT_SPACE)
+            return fail(error, ERROR_IO, "its compressed data is corrupt");
+        if (room > MAX_OVERRUN_ROOM)
+            return fail(error, ERROR_IO, "its data goes far past the size that is recorded for it");
+    }
 }
 
 void entry_append_name(const Entry *entry, Buffer *name)
@@ -95,12 +125,9 @@ bool entry_read(const Entry *entry, Reader *reader, Text *bytes, Error **error)
         return true;
     Buffer name = {0};
     entry_append_name(entry, &name);
-    if ((*error)->kind == ERROR_IO || (*error)->kind == ERROR_LIMIT) {
-        Error *reason = error_take(error);
-        fail(error, reason->kind, "cannot read %s in %s: %s", buffer_string(&name), entry->source->name,
-             reason->message);
-        error_clear(&reason);
-    }
+    if ((*error)->kind == ERROR_IO || (*error)->kind == ERROR_LIMIT)
+        fail_with_context(error, (*error)->kind, "cannot read %s in %s", buffer_string(&name),
+                          entry->source->name);
     error_detail(*error, DETAIL_SOURCE, "%s", entry->source->name);
     error_detail(*error, DETAIL_ENTRY, "%s", buffer_string(&name));
     buffer_free(&name);

@@ -198,15 +198,33 @@ static const char *header_fault(const uint8_t *header, Text name, size_t extra_l
     return extra_fault(header, header + HEADER_SIZE + name.length, extra_length, feature);
 }
 
+/* Moves the zip64 field to the front of `extra`, cut to the size that the header calls for, and gives its
+ * length; 0 when there is no need of one, or none. */
+static size_t keep_zip64_field(const uint8_t *header, uint8_t *extra, size_t length)
+{
+    size_t wanted = zip64_size(header);
+    for (size_t at = 0; wanted && at + EXTRA_HEADER_SIZE + wanted <= length;) {
+        size_t size = little(extra + at + 2, 2);
+        if (little(extra + at, 2) == EXTRA_ZIP64 && size >= wanted) {
+            memmove(extra, extra + at, EXTRA_HEADER_SIZE + wanted);
+            set_little_u2(extra + 2, wanted);
+            return EXTRA_HEADER_SIZE + wanted;
+        }
+        at += EXTRA_HEADER_SIZE + size;
+    }
+    return 0;
+}
+
 /* Leaves libzip nothing to object to or act on but the zip64 field: the rest becomes a blank comment. */
 static void simplify(uint8_t *header, uint8_t *extra, size_t extra_length, size_t comment_length)
 {
     set_little_u2(header + HEADER_FLAGS, 0);
-    if (!zip64_size(header) && extra_length + comment_length <= UINT16_MAX) {
-        set_little_u2(header + HEADER_EXTRA_LENGTH, 0);
-        set_little_u2(header + HEADER_COMMENT_LENGTH, extra_length + comment_length);
-        memset(extra, ' ', extra_length + comment_length);
-    }
+    if (extra_length + comment_length > UINT16_MAX)
+        return;
+    size_t kept = keep_zip64_field(header, extra, extra_length), rest = extra_length + comment_length - kept;
+    set_little_u2(header + HEADER_EXTRA_LENGTH, kept);
+    set_little_u2(header + HEADER_COMMENT_LENGTH, rest);
+    memset(extra + kept, ' ', rest);
 }
 
 static bool check_directory(ZipOutline *outline, size_t size, int feature, Error **error)
