@@ -5,38 +5,10 @@
 #ifndef LOADER_LOADER_H
 #define LOADER_LOADER_H
 
-#include "base/arena.h"
-#include "model/module.h"
-#include "model/vm.h"
+#include "model/loader.h"
 
 /* The longest chain of supertypes, the most superinterfaces, and the longest chain of parents. */
 enum { MAX_HIERARCHY_HEIGHT = 2000, MAX_SUPERINTERFACES = 10000, MAX_LOADER_DEPTH = 1000 };
-
-/* An override written in another language. It is called with the VM's lock, and gives it up meanwhile.
- * NULL without an error means not found. */
-typedef Class *LoaderHook(Thread *thread, Loader *loader, Text request);
-
-struct Loader {
-    VM *vm;
-    Loader *parent; /* NULL for the boot loader alone */
-    LoaderRole role;
-    uint32_t id; /* one more than its place in vm->loaders */
-    uint32_t depth;
-    char *name;
-    char *label;                         /* as HotSpot's messages name it */
-    LoaderHook *load_class, *find_class; /* NULL where not overridden */
-    void *host;
-
-    struct ClassPath *path; /* NULL until it has an entry */
-    bool child_first;
-    VECTOR(Text) parent_first; /* packages that a child-first loader leaves to its parent */
-
-    Arena arena;
-    Table recorded;          /* name to Class, for which it is the defining or an initiating loader */
-    VECTOR(Class *) defined; /* in order; arrays are left out */
-    Table packages;          /* name to Package */
-    Table labels;            /* name to the Source that stands for a `source` given to defineClass */
-};
 
 /* `type` is the name of the loader's class, and `name` may be NULL. The VM owns the result. */
 Loader *loader_new(VM *vm, Loader *parent, const char *type, const char *name, Error **error);
@@ -44,10 +16,18 @@ bool loader_rename(Loader *loader, const char *type, const char *name, Error **e
 void loader_free(Loader *loader);
 /* Its class path, made if need be. */
 struct ClassPath *loader_path(Loader *loader, Error **error);
+/* Has a child-first loader leave a package, in internal form, and its subpackages to its parent. */
+bool loader_add_parent_first(Loader *loader, Text package, Error **error);
 /* A Source that only carries `name`. */
 const Source *loader_label_source(Loader *loader, Text name, Error **error);
 /* The runtime package of `loader` that holds the class `name`. */
 Package *loader_package_of(Loader *loader, Text name, Error **error);
+
+/* The built-in loader that defines the classes of a module. */
+static inline Loader *module_loader(const VM *vm, const Module *module)
+{
+    return module->role == ROLE_BOOT ? vm->boot : module->role == ROLE_PLATFORM ? vm->platform : vm->app;
+}
 
 static inline Class *loader_recorded(const Loader *loader, const Symbol *name)
 {

@@ -40,10 +40,8 @@ Thread *thread_enter(VM *vm, Thread *fresh)
     *fresh = (Thread){.vm = vm, .id = pthread_self(), .stack_start = (uintptr_t)__builtin_frame_address(0)};
     thread_lock(fresh);
     Thread *thread = find_thread(vm, fresh->id);
-    if (thread) {
-        thread->host = fresh->host;
+    if (thread)
         return thread;
-    }
     fresh->next = vm->threads;
     vm->threads = fresh;
     return fresh;
@@ -129,10 +127,11 @@ static bool await_change(Thread *thread)
 bool claim_acquire(Thread *thread, Claim *claim, const Loader *loader, Text name)
 {
     VM *vm = thread->vm;
-    *claim = (Claim){NULL, loader, name, thread->id};
+    *claim = (Claim){NULL, loader, name, thread->id, false};
     const Claim *rival;
     while ((rival = find_rival(vm, claim)) && !would_deadlock(thread, rival)) {
         thread->awaiting = claim;
+        claim->waited = true;
         if (!await_change(thread))
             return false;
     }

@@ -28,6 +28,7 @@ typedef struct Claim {
     const Loader *loader;
     Text name;
     pthread_t owner;
+    bool waited; /* other threads ran before it was taken */
 } Claim;
 
 /* Waits for other threads' claims to the name, unless that would deadlock. `claim` and `name` must live

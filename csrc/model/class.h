@@ -13,7 +13,7 @@ typedef struct Source Source;
 
 /* What is known of all uses of a name, in Symbol.marks. */
 typedef enum SymbolMark {
-    MARK_FINAL_METHOD = 1, /* some class has a final instance method of this name */
+    MARK_FINAL_METHOD = 1, /* some class has a final method of this name */
 } SymbolMark;
 
 /* A runtime package (JVMS 5.3): a name and a defining loader. */
@@ -22,7 +22,8 @@ typedef struct Package {
     const Module *module; /* NULL for the loader's unnamed module */
     const Source *sealed_by;
     const void *signers; /* of its first class; see source/source.h */
-    bool populated;      /* a loader has begun to define a class in it */
+    bool sealing_settled, signers_settled;
+    bool exported; /* its module is known to export it to unnamed modules */
 } Package;
 
 typedef struct Field {
@@ -65,9 +66,10 @@ struct Class {
     uint32_t interface_count, all_interface_count;
     uint32_t depth;  /* the number of its superclasses */
     uint32_t height; /* the longest chain of its supertypes */
-    uint32_t visit;  /* the last walk over interfaces that reached it */
+    uint64_t visit;  /* the last walk over interfaces that reached it */
     uint16_t flags;
     uint8_t kind, state;
+    bool has_final_methods;
     bool type_checked; /* the verifier has passed it; the boot loader's classes link without that */
     char primitive;    /* a primitive type's descriptor */
 
@@ -87,7 +89,7 @@ struct Class {
     uint8_t *statics;
     uint32_t vtable_length, reference_count, instance_size, statics_size;
 
-    struct Resolution *resolutions; /* parallel to the pool, once something is resolved */
+    uintptr_t *resolutions; /* parallel to the pool, once something is resolved */
 };
 
 static inline bool class_is_interface(const Class *cls)
@@ -127,6 +129,12 @@ InterfaceMethods class_find_interface_methods(Class *cls, const Symbol *name, co
 static inline bool method_is_initializer(const Method *method)
 {
     return method->def->name->text[0] == '<';
+}
+
+/* Whether it can override and be overridden. */
+static inline bool method_is_virtual(const Method *method)
+{
+    return !(method->def->flags & (ACC_STATIC | ACC_PRIVATE)) && !method_is_initializer(method);
 }
 
 #endif

@@ -124,7 +124,7 @@ void describe_method(Buffer *out, const Symbol *owner, const Symbol *name, const
     while (result.data[0] != ')')
         descriptor_next(&result);
     describe_type(out, text_slice(result, 1, result.length));
-    buffer_format(out, " ~%s.%s(", owner->text, name->text);
+    buffer_format(out, " ~%s%s%s(", owner ? owner->text : "", owner ? "." : "", name->text);
     for (bool first = true; parameters.data[0] != ')'; first = false) {
         buffer_append(out, first ? TEXT("") : TEXT(", "));
         describe_type(out, descriptor_next(&parameters));

@@ -39,6 +39,12 @@ static inline unsigned kind_slots(char kind)
     return kind == 'J' || kind == 'D' ? 2 : kind != 'V';
 }
 
+/* Turns a character of a binary name into that of the internal name, and back. */
+static inline char exchange_separator(char c)
+{
+    return (char)(c == '.' ? '/' : c == '/' ? '.' : c);
+}
+
 /* "int" for I; NULL for a character that is no primitive type's. */
 const char *primitive_name(char kind);
 /* The bytes that a field or an array element of this kind takes. */
@@ -51,6 +57,7 @@ Text name_element(Text name);
 
 /* As Java source spells them, with dots: "java.lang.String[]"; "int a.B.f(long, a.C)". */
 void describe_type(Buffer *out, Text descriptor);
+/* `owner` may be NULL. */
 void describe_method(Buffer *out, const Symbol *owner, const Symbol *name, const Symbol *descriptor);
 
 #endif

@@ -67,7 +67,8 @@ typedef struct VM {
     VECTOR(struct Trace *) traces;
     Buffer warnings; /* not yet shown; each ends in NUL */
     Class *primitives[9];
-    uint32_t visit; /* numbers the walks over interfaces */
+    uint64_t visit; /* numbers the walks over interfaces */
+    struct Workbench *workbench;
     Stats stats;
 } VM;
 

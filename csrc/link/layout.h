@@ -1,0 +1,15 @@
+/* Where fields go (JVMS 5.4.2). Instances are laid out as HotSpot lays them out with compressed pointers:
+ * a 12-byte header, primitive fields from the largest down, then 4-byte references, each in the smallest gap
+ * that holds it, a superclass's gaps included. */
+#ifndef LINK_LAYOUT_H
+#define LINK_LAYOUT_H
+
+#include "model/loader.h"
+
+enum { OBJECT_HEADER_SIZE = 12, OBJECT_ALIGNMENT = 8 };
+
+/* Sets the offsets of a class's fields, its reference map, and its statics, which hold zero or their
+ * ConstantValue. A String constant stays in the pool until there is a heap. The superclass is prepared. */
+bool prepare_fields(Thread *thread, Class *cls);
+
+#endif

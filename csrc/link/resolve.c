@@ -1,0 +1,105 @@
+/* What all kinds of resolution share, and that of classes (JVMS 5.4.3.1). */
+#include "link/resolve.h"
+
+#include "loader/access.h"
+#include "loader/describe.h"
+#include "loader/loader.h"
+#include "loader/thread.h"
+#include "model/descriptor.h"
+
+void *resolution_recall(Thread *thread, uintptr_t resolution)
+{
+    void *pointer = (void *)(resolution & ~(uintptr_t)RESOLUTION_FAILED); // NOLINT(performance-no-int-to-ptr)
+    if (!(resolution & RESOLUTION_FAILED))
+        return pointer;
+    /* A copy, since callers add to an error. */
+    Error *error = error_plain_copy(pointer);
+    error_clear(&thread->error);
+    thread->error = error;
+    if (!error)
+        fail_no_memory(&thread->error);
+    return NULL;
+}
+
+void *resolution_settle(Thread *thread, Class *cls, uint32_t index, void *target)
+{
+    if (!target && (!error_is_linkage(thread->error) || thread->error->foreign))
+        return NULL;
+    if (!cls->resolutions)
+        cls->resolutions = arena_alloc(&cls->loader->arena, cls->def->pool->count * sizeof *cls->resolutions);
+    if (!cls->resolutions) {
+        fail_no_memory(&thread->error);
+        return NULL;
+    }
+    if (cls->resolutions[index]) {
+        error_clear(&thread->error);
+        return resolution_recall(thread, cls->resolutions[index]);
+    }
+    if (target) {
+        cls->resolutions[index] = (uintptr_t)target;
+        return target;
+    }
+    Error *failure = error_plain_copy(thread->error);
+    if (failure && VECTOR_PUSH(&cls->loader->failures, failure)) {
+        cls->resolutions[index] = (uintptr_t)failure | RESOLUTION_FAILED;
+    } else {
+        error_clear(&failure);
+        fail_no_memory(&thread->error);
+    }
+    return NULL;
+}
+
+static bool check_class_access(Thread *thread, const Class *from, const Class *to)
+{
+    Access access = to->primitive ? ACCESS_ALLOWED : class_access(from, to);
+    if (access == ACCESS_ALLOWED || (access == ACCESS_NOT_PUBLIC && access_is_waived(from, to)))
+        return true;
+    Buffer message = {0};
+    if (access != ACCESS_NOT_PUBLIC) {
+        describe_module_refusal(&message, access, from, to);
+    } else if (thread->vm->feature <= 8) {
+        buffer_format(&message, "tried to access class ~%s from class ~%s", to->name->text, from->name->text);
+    } else {
+        buffer_format(&message, "failed to access class ~%s from class ~%s ", to->name->text, from->name->text);
+        describe_places(&message, to, from);
+    }
+    fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);
+    error_about(thread->error, to);
+    if (access == ACCESS_NOT_EXPORTED)
+        error_note(thread->error, "To allow it: --add-exports %s/~%s=ALL-UNNAMED", to->package->module->name,
+                   to->package->name->text);
+    return false;
+}
+
+Class *resolve_class_name(Thread *thread, Class *from, Symbol *name)
+{
+    if (name == from->def->name)
+        return from;
+    Trigger outer = trigger_push(thread, "reference from", from->name);
+    Class *cls = loader_load_class(thread, from->loader, name);
+    thread->trigger = outer;
+    return cls && check_class_access(thread, from, class_element(cls)) ? cls : NULL;
+}
+
+Class *resolve_class(Thread *thread, Class *from, uint32_t index)
+{
+    uintptr_t known = resolution_of(from, index);
+    if (known)
+        return resolution_recall(thread, known);
+    return resolution_settle(thread, from, index,
+                             resolve_class_name(thread, from, pool_symbol(from->def->pool, index)));
+}
+
+bool resolve_descriptor(Thread *thread, Class *from, Symbol *descriptor)
+{
+    SymbolTable *symbols = thread->vm->symbols;
+    const Signature *signature = signature_of(symbols, descriptor);
+    if (!signature)
+        return fail_no_memory(&thread->error);
+    for (unsigned i = 0; i <= signature->count; i++) {
+        Type type = i < signature->count ? signature->parameters[i] : signature->result;
+        if (type.name && !resolve_class_name(thread, from, symbol_at(symbols, type.name)))
+            return false;
+    }
+    return true;
+}

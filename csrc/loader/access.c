@@ -1,0 +1,93 @@
+#include "loader/access.h"
+
+#include "loader/describe.h"
+#include "loader/loader.h"
+#include "loader/thread.h"
+#include "source/jdk.h"
+
+enum { JAVA_5_VERSION = 49 };
+
+Access class_access(const Class *from, const Class *to)
+{
+    if (from->package == to->package)
+        return ACCESS_ALLOWED;
+    if (!(to->flags & ACC_PUBLIC))
+        return ACCESS_NOT_PUBLIC;
+    Jdk *jdk = from->loader->vm->jdk;
+    const Module *user = from->package->module, *provider = to->package->module;
+    if (user == provider)
+        return ACCESS_ALLOWED;
+    if (user && !module_reads(jdk, user, provider))
+        return ACCESS_NOT_READ;
+    if (!provider || (!user && to->package->exported))
+        return ACCESS_ALLOWED;
+    if (!module_exports(jdk, provider, symbol_text(to->package->name), user))
+        return ACCESS_NOT_EXPORTED;
+    to->package->exported |= !user;
+    return ACCESS_ALLOWED;
+}
+
+void describe_module_refusal(Buffer *out, Access access, const Class *from, const Class *to)
+{
+    buffer_format(out, "class ~%s (in ", from->name->text);
+    describe_module(out, from);
+    buffer_format(out, ") cannot access class ~%s (in ", to->name->text);
+    describe_module(out, to);
+    buffer_append(out, TEXT(") because "));
+    describe_module(out, access == ACCESS_NOT_READ ? from : to);
+    if (access == ACCESS_NOT_READ)
+        buffer_append(out, TEXT(" does not read "));
+    else
+        buffer_format(out, " does not export ~%s to ", to->package->name->text);
+    describe_module(out, access == ACCESS_NOT_READ ? to : from);
+}
+
+bool access_is_waived(const Class *from, const Class *to)
+{
+    return from->def->major < JAVA_5_VERSION && to->def->major < JAVA_5_VERSION && from->loader == to->loader &&
+           from->loader->role != ROLE_CUSTOM && (from->source == to->source || from->loader->role == ROLE_BOOT);
+}
+
+static bool lists_member(const Class *host, const Class *member)
+{
+    for (uint32_t i = 0; i < host->def->nest_members.count; i++)
+        if (host->def->nest_members.items[i] == member->name)
+            return true;
+    return false;
+}
+
+Class *class_nest_host(Thread *thread, Class *cls)
+{
+    if (cls->nest_host)
+        return cls->nest_host;
+    Class *host = NULL;
+    if (cls->def->nest_host) {
+        Trigger outer = trigger_push(thread, "nest host of", cls->name);
+        host = loader_load_class(thread, cls->loader, cls->def->nest_host);
+        thread->trigger = outer;
+        if (!host && thread->error->kind < ERROR_CLASS_NOT_FOUND)
+            return NULL;
+        error_clear(&thread->error);
+    }
+    cls->nest_host = host && host->package == cls->package && lists_member(host, cls) ? host : cls;
+    return cls->nest_host;
+}
+
+static bool protected_access(const Class *from, const Class *named, const Class *owner, unsigned flags)
+{
+    return class_is_subclass(from, owner) && ((flags & ACC_STATIC) || named == owner ||
+                                              class_is_subclass(from, named) || class_is_subclass(named, from));
+}
+
+bool member_access(Thread *thread, Class *from, const Class *named, Class *owner, unsigned flags, bool *allowed)
+{
+    *allowed = (flags & ACC_PUBLIC) || from == owner ||
+               ((flags & ACC_PROTECTED) && protected_access(from, named, owner, flags)) ||
+               (!(flags & ACC_PRIVATE) && from->package == owner->package) || access_is_waived(from, owner);
+    if (*allowed || !(flags & ACC_PRIVATE))
+        return true;
+    if (!class_nest_host(thread, from) || !class_nest_host(thread, owner))
+        return false;
+    *allowed = from->nest_host == owner->nest_host;
+    return true;
+}

@@ -1,0 +1,108 @@
+#include "loader/delegate.h"
+
+#include "base/os.h"
+#include "loader/define.h"
+#include "loader/describe.h"
+#include "loader/loader.h"
+#include "loader/search.h"
+#include "loader/thread.h"
+#include "loader/trace.h"
+
+/* Runs a loader's findClass, or defines `entry`, while no other thread does so for the same name. */
+static Class *find_exclusively(Thread *thread, Loader *loader, Text request, const Entry *entry)
+{
+    Claim claim;
+    if (!claim_acquire(thread, &claim, loader, request))
+        return NULL;
+    Class *cls = claim.waited ? loader_find_loaded(loader, request) : NULL;
+    if (!cls) {
+        uint64_t start = thread->finding++ ? 0 : os_now();
+        cls = entry ? define_from_entry(thread, loader, request, entry) : loader->find_class(thread, loader, request);
+        if (!--thread->finding)
+            thread->vm->stats.find_class_time += os_now() - start;
+    }
+    claim_release(thread->vm, &claim);
+    return cls;
+}
+
+static Class *find_in_sources(Thread *thread, Loader *loader, Text request, const Route *route)
+{
+    Entry entry;
+    if (!search_class(thread, loader, request, route, &entry) || !entry.source)
+        return NULL;
+    return find_exclusively(thread, loader, request, &entry);
+}
+
+Class *loader_find_own(Thread *thread, Loader *loader, Text request)
+{
+    Route route;
+    return route_class(thread, loader, request, &route) ? find_in_sources(thread, loader, request, &route) : NULL;
+}
+
+static Class *take_step(Thread *thread, Loader *loader, Loader *next, Text request, const Route *route)
+{
+    if (next != loader)
+        return thread_check_stack(thread) ? loader_ask(thread, next, request) : NULL;
+    /* While a parent ran the host's code, another thread may have got here first. */
+    Class *cls = loader_find_loaded(loader, request);
+    if (cls)
+        return cls;
+    thread->vm->stats.find_class_calls++;
+    return loader->find_class ? find_exclusively(thread, loader, request, NULL)
+                              : find_in_sources(thread, loader, request, route);
+}
+
+static Class *follow_route(Thread *thread, Loader *loader, Text request)
+{
+    Route route;
+    if (!route_class(thread, loader, request, &route))
+        return NULL;
+    Class *cls = NULL;
+    Error *earlier = NULL;
+    for (Loader **next = route.order; *next && !cls && is_miss(thread); next++) {
+        earlier = error_take(&thread->error);
+        cls = take_step(thread, loader, *next, request, &route);
+        /* Java drops the first miss. One that met an unreadable file explains more than a plain miss does. */
+        if (!cls && !thread->error && earlier && earlier->cause && !earlier->foreign)
+            thread->error = error_take(&earlier);
+        error_clear(&earlier);
+    }
+    return cls;
+}
+
+Class *loader_delegate(Thread *thread, Loader *loader, Text request)
+{
+    Class *cls = loader_find_loaded(loader, request);
+    if (cls)
+        return cls;
+    trace_event(thread, "delegate", request, loader);
+    Stats *stats = &thread->vm->stats;
+    stats->delegations++;
+    uint64_t start = thread->delegating++ ? 0 : os_now();
+    cls = follow_route(thread, loader, request);
+    if (!--thread->delegating)
+        stats->delegation_time += os_now() - start;
+    return cls;
+}
+
+Class *loader_ask(Thread *thread, Loader *loader, Text request)
+{
+    if (!loader->load_class)
+        return loader_delegate(thread, loader, request);
+    Claim claim;
+    if (!claim_acquire(thread, &claim, loader, request))
+        return NULL;
+    Class *cls = loader->load_class(thread, loader, request);
+    claim_release(thread->vm, &claim);
+    return cls;
+}
+
+void fail_not_found(Thread *thread, const Loader *loader, Text request)
+{
+    if (thread->error)
+        return;
+    Buffer name = {0};
+    describe_request(&name, request);
+    fail_with(thread, ERROR_CLASS_NOT_FOUND, &name);
+    error_missing(thread->error, loader, request);
+}

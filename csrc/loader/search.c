@@ -1,0 +1,164 @@
+#include "loader/search.h"
+
+#include "base/unicode.h"
+#include "loader/loader.h"
+#include "loader/machine.h"
+
+/* The name of the file that holds a class, in the VM's workbench. */
+static bool class_file_name(Thread *thread, Text request, Text *name)
+{
+    Buffer *file = &thread->vm->workbench->file;
+    buffer_clear(file);
+    unicode_append_standard(file, request);
+    for (char *dot = file->data; !file->failed && (dot = strchr(dot, '.'));)
+        *dot = '/';
+    buffer_append(file, TEXT(".class"));
+    *name = buffer_text(file);
+    return !file->failed || fail_no_memory(&thread->error);
+}
+
+static bool is_listed_package(const Loader *loader, Text name)
+{
+    for (size_t i = 0; i < loader->parent_first.count; i++) {
+        Text package = loader->parent_first.items[i];
+        if (text_starts_with(name, package) &&
+            (!package.length || name.length == package.length || name.data[package.length] == '/'))
+            return true;
+    }
+    return false;
+}
+
+static bool is_jdk_file(Thread *thread, Text name, bool *found)
+{
+    VM *vm = thread->vm;
+    Entry entry = {0};
+    const Module *module;
+    *found = text_starts_with(name, TEXT("java/"));
+    if (*found)
+        return true;
+    if (!jdk_package_module(vm->jdk, text_before_last(name, '/'), &module, &thread->error))
+        return false;
+    *found = module && module_find(vm->jdk, module, name, &entry);
+    /* JDK 8 keeps its classes on class paths, among files such as manifests that every jar has. */
+    bool on_path = vm->feature <= 8 && !text_starts_with(name, TEXT("META-INF/"));
+    for (Loader *loader = vm->platform; on_path && loader && !*found; loader = loader->parent) {
+        if (!classpath_find(loader->path, name, &entry, &thread->error))
+            return false;
+        *found = entry.source;
+    }
+    return true;
+}
+
+static Route parent_first(Loader *loader)
+{
+    return loader->parent ? (Route){.order = {loader->parent, loader}} : (Route){.order = {loader}};
+}
+
+bool route_resource(Thread *thread, Loader *loader, Text name, Route *route)
+{
+    *route = parent_first(loader);
+    if (!loader->child_first || is_listed_package(loader, name))
+        return true;
+    bool from_jdk;
+    if (!is_jdk_file(thread, name, &from_jdk))
+        return false;
+    if (!from_jdk)
+        *route = (Route){.order = {loader, loader->parent}};
+    return true;
+}
+
+bool route_class(Thread *thread, Loader *loader, Text request, Route *route)
+{
+    *route = parent_first(loader);
+    if (loader->role == ROLE_CUSTOM) {
+        Text file;
+        return !loader->child_first || is_listed_package(loader, request) ||
+               (class_file_name(thread, request, &file) && route_resource(thread, loader, file, route));
+    }
+    /* The built-in loaders go straight to the one whose module owns the package, child or parent. */
+    const Module *module;
+    if (!jdk_package_module(thread->vm->jdk, text_before_last(request, '/'), &module, &thread->error))
+        return false;
+    if (module && (loader->role != ROLE_BOOT || module->role == ROLE_BOOT))
+        *route = (Route){{module_loader(thread->vm, module)}, module};
+    return true;
+}
+
+bool search_class(Thread *thread, Loader *loader, Text request, const Route *route, Entry *entry)
+{
+    *entry = (Entry){0};
+    bool elsewhere = route->module && route->module->role != loader->role;
+    if (elsewhere || (!route->module && !loader->path) ||
+        (loader->role == ROLE_BOOT && text_contains(request, '.')))
+        return true;
+    Text file;
+    if (!class_file_name(thread, request, &file))
+        return false;
+    if (!route->module)
+        return classpath_find(loader->path, file, entry, &thread->error);
+    if (!module_find(thread->vm->jdk, route->module, file, entry))
+        *entry = (Entry){0};
+    return true;
+}
+
+static bool search_module(Thread *thread, const Loader *loader, const Module *module, Text name,
+                          EntryList *entries)
+{
+    Entry entry;
+    return module->role != loader->role || !module_find(thread->vm->jdk, module, name, &entry) ||
+           VECTOR_PUSH(entries, entry) || fail_no_memory(&thread->error);
+}
+
+static bool search_modules(Thread *thread, const Loader *loader, Text name, Wanted wanted, EntryList *entries)
+{
+    Jdk *jdk = thread->vm->jdk;
+    Text package = text_before_last(name, '/');
+    const Module *owner, *const *modules;
+    size_t count;
+    if (!jdk_package_module(jdk, package, &owner, &thread->error))
+        return false;
+    if (owner) {
+        bool visible =
+            wanted == ALL_COPIES || text_ends_with(name, TEXT(".class")) || module_opens(jdk, owner, package, NULL);
+        return !visible || search_module(thread, loader, owner, name, entries);
+    }
+    if (!jdk_modules(jdk, &modules, &count, &thread->error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!search_module(thread, loader, modules[i], name, entries))
+            return false;
+    return true;
+}
+
+bool search_files(Thread *thread, Loader *loader, Text name, Wanted wanted, EntryList *entries)
+{
+    size_t before = entries->count;
+    if (loader->role != ROLE_CUSTOM && !search_modules(thread, loader, name, wanted, entries))
+        return false;
+    if (!loader->path || (wanted == FIRST_RESOURCE && entries->count > before))
+        return true;
+    if (wanted != FIRST_RESOURCE)
+        return classpath_find_all(loader->path, name, entries, &thread->error);
+    Entry entry;
+    return classpath_find(loader->path, name, &entry, &thread->error) &&
+           (!entry.source || VECTOR_PUSH(entries, entry) || fail_no_memory(&thread->error));
+}
+
+bool loader_source(Thread *thread, Loader *loader, size_t position, const Source **source, FileList *files)
+{
+    Jdk *jdk = thread->vm->jdk;
+    const Module *const *modules = NULL;
+    size_t count = 0;
+    *source = NULL;
+    /* The app loader has a few of the JDK's tool modules, but to its users it is the class path. */
+    if (loader->role < ROLE_APP && !jdk_modules(jdk, &modules, &count, &thread->error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (modules[i]->role == loader->role && position-- == 0) {
+            *source = module_source(modules[i]);
+            return module_files(jdk, modules[i], files, &thread->error);
+        }
+    }
+    return !loader->path || (classpath_source(loader->path, position, source, &thread->error) &&
+                             (!*source || classpath_files(loader->path, *source, files, &thread->error)));
+}

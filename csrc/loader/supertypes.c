@@ -1,0 +1,244 @@
+#include "loader/supertypes.h"
+
+#include "loader/access.h"
+#include "loader/describe.h"
+#include "loader/loader.h"
+#include "loader/thread.h"
+
+/* A class whose supertypes a thread is loading. */
+typedef struct Load {
+    struct Load *outer;
+    const Class *draft;
+    uint32_t depth;
+} Load;
+
+bool check_not_circular(Thread *thread, const Loader *loader, const Symbol *name)
+{
+    for (const Load *load = thread->loads; load; load = load->outer)
+        if (load->draft->name == name && load->draft->loader == loader)
+            return fail(&thread->error, ERROR_CLASS_CIRCULARITY, "%s", name->text);
+    return true;
+}
+
+static bool fail_too_deep(Thread *thread, const Class *draft)
+{
+    return fail(&thread->error, ERROR_LIMIT, "~%s is in a chain of more than %d supertypes", draft->name->text,
+                MAX_HIERARCHY_HEIGHT);
+}
+
+static Class *load_supertype(Thread *thread, const Class *draft, Symbol *name, const char *relation)
+{
+    if (!check_not_circular(thread, draft->loader, draft->name))
+        return NULL;
+    Class *supertype = loader_recorded(draft->loader, name);
+    if (supertype)
+        return supertype;
+    Load load = {thread->loads, draft, thread->loads ? thread->loads->depth + 1 : 1};
+    if (load.depth > MAX_HIERARCHY_HEIGHT) {
+        fail_too_deep(thread, draft);
+        return NULL;
+    }
+    thread->loads = &load;
+    Trigger outer = trigger_push(thread, relation, draft->name);
+    supertype = loader_load_class(thread, draft->loader, name);
+    thread->trigger = outer;
+    thread->loads = load.outer;
+    if (!supertype && !thread->error->details[DETAIL_CLASS] && !thread->error->foreign)
+        error_note(thread->error, "~%s is needed as a %s ~%s", name->text, relation, draft->name->text);
+    return supertype;
+}
+
+/* Fails with a message about `draft` and a supertype, which `format` takes in that order. */
+static bool refuse(Thread *thread, ErrorKind kind, const char *format, const Class *draft, const Class *supertype)
+{
+    fail(&thread->error, kind, format, draft->name->text, supertype->name->text);
+    error_about(thread->error, supertype);
+    return false;
+}
+
+static bool fail_not_an_interface(Thread *thread, const Class *draft, const Class *supertype)
+{
+    if (thread->vm->feature <= 8)
+        return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Implementing class", draft, supertype);
+    Buffer message = {0};
+    buffer_format(&message, "class ~%s can not implement ~%s, because it is not an interface (", draft->name->text,
+                  supertype->name->text);
+    describe_place(&message, supertype, false);
+    buffer_append(&message, TEXT(")"));
+    fail_with(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, &message);
+    error_about(thread->error, supertype);
+    return false;
+}
+
+bool load_interfaces(Thread *thread, Class *draft)
+{
+    for (uint32_t i = 0; i < draft->interface_count; i++) {
+        Class *interface = load_supertype(thread, draft, draft->def->interfaces.items[i], "superinterface of");
+        if (!interface)
+            return false;
+        if (!class_is_interface(interface))
+            return fail_not_an_interface(thread, draft, interface);
+        draft->interfaces[i] = interface;
+    }
+    return true;
+}
+
+bool load_superclass(Thread *thread, Class *draft)
+{
+    if (!draft->def->super_name)
+        return true;
+    draft->super = load_supertype(thread, draft, draft->def->super_name, "superclass of");
+    if (!draft->super)
+        return false;
+    return !class_is_interface(draft->super) || refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE,
+                                                       "class ~%s has interface ~%s as super class", draft,
+                                                       draft->super);
+}
+
+static bool is_permitted(const Class *draft, const Class *sealed)
+{
+    if (draft->loader != sealed->loader || draft->package->module != sealed->package->module ||
+        (!(draft->flags & ACC_PUBLIC) && draft->package != sealed->package))
+        return false;
+    for (uint32_t i = 0; i < sealed->def->permitted_subclasses.count; i++)
+        if (sealed->def->permitted_subclasses.items[i] == draft->name)
+            return true;
+    return false;
+}
+
+static bool check_sealed(Thread *thread, const Class *draft, const Class *supertype)
+{
+    if (!supertype->def->sealed || is_permitted(draft, supertype))
+        return true;
+    const char *format = !class_is_interface(supertype) ? "class ~%s cannot inherit from sealed class ~%s"
+                         : class_is_interface(draft)    ? "class ~%s cannot extend sealed interface ~%s"
+                                                        : "class ~%s cannot implement sealed interface ~%s";
+    return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, format, draft, supertype);
+}
+
+static bool check_accessible(Thread *thread, const Class *draft, const Class *supertype)
+{
+    Access access = class_access(draft, supertype);
+    if (access == ACCESS_ALLOWED)
+        return true;
+    bool interface = class_is_interface(supertype), modern = thread->vm->feature > 8;
+    Buffer message = {0};
+    if (access == ACCESS_NOT_PUBLIC) {
+        buffer_format(&message, "class ~%s cannot access its %s%s ~%s%s", draft->name->text,
+                      modern && !interface && (supertype->flags & ACC_ABSTRACT) ? "abstract " : "",
+                      interface ? "superinterface" : "superclass", supertype->name->text, modern ? " " : "");
+        if (modern)
+            describe_places(&message, draft, supertype);
+    } else {
+        buffer_format(&message, "%s check failed: ", interface ? "superinterface" : "superclass access");
+        describe_module_refusal(&message, access, draft, supertype);
+    }
+    fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);
+    error_about(thread->error, supertype);
+    return false;
+}
+
+static bool check_not_final(Thread *thread, const Class *draft)
+{
+    if (!(draft->super->flags & ACC_FINAL))
+        return true;
+    if (thread->vm->feature <= 8)
+        return refuse(thread, ERROR_VERIFY, "Cannot inherit from final class", draft, draft->super);
+    return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "class ~%s cannot inherit from final class ~%s", draft,
+                  draft->super);
+}
+
+static bool check_final_override(Thread *thread, const Class *draft, const MethodDef *def)
+{
+    for (Class *ancestor = draft->super; ancestor; ancestor = ancestor->super) {
+        const Method *method =
+            ancestor->has_final_methods ? class_declared_method(ancestor, def->name, def->descriptor) : NULL;
+        unsigned flags = method ? method->def->flags : 0;
+        if (!(flags & ACC_FINAL) || (flags & ACC_PRIVATE) ||
+            (!(flags & (ACC_PUBLIC | ACC_PROTECTED)) && ancestor->package != draft->package))
+            continue;
+        if (thread->vm->feature <= 8)
+            fail(&thread->error, ERROR_VERIFY, "class ~%s overrides final method %s.%s", draft->name->text,
+                 def->name->text, def->descriptor->text);
+        else
+            fail(&thread->error, ERROR_INCOMPATIBLE_CLASS_CHANGE, "class ~%s overrides final method ~%s.%s%s",
+                 draft->name->text, ancestor->name->text, def->name->text, def->descriptor->text);
+        error_detail(thread->error, DETAIL_METHOD, "%s%s", def->name->text, def->descriptor->text);
+        error_about(thread->error, ancestor);
+        return false;
+    }
+    return true;
+}
+
+bool check_supertypes(Thread *thread, Class *draft)
+{
+    if (draft->super && !(check_not_final(thread, draft) && check_sealed(thread, draft, draft->super) &&
+                          check_accessible(thread, draft, draft->super)))
+        return false;
+    for (uint32_t i = draft->interface_count; i-- > 0;)
+        if (!check_sealed(thread, draft, draft->interfaces[i]) ||
+            !check_accessible(thread, draft, draft->interfaces[i]))
+            return false;
+    for (uint32_t i = 0; i < draft->def->method_count; i++) {
+        const MethodDef *def = &draft->def->methods[i];
+        if (!(def->flags & (ACC_STATIC | ACC_PRIVATE)) && (def->name->marks & MARK_FINAL_METHOD) &&
+            !check_final_override(thread, draft, def))
+            return false;
+    }
+    return true;
+}
+
+static void add_once(Class **all, uint32_t *count, Class *interface, uint64_t visit)
+{
+    if (interface->visit != visit) {
+        interface->visit = visit;
+        all[(*count)++] = interface;
+    }
+}
+
+static bool gather_interfaces(Thread *thread, Class *draft)
+{
+    uint32_t inherited = draft->all_interface_count, count = 0;
+    size_t most = inherited;
+    for (uint32_t i = 0; i < draft->interface_count; i++)
+        most += draft->interfaces[i]->all_interface_count + 1;
+    /* The loop below stops once it is past the limit, which one direct interface can exceed twice at most. */
+    if (most > 2 * MAX_SUPERINTERFACES + 1)
+        most = 2 * MAX_SUPERINTERFACES + 1;
+    Class **all = (Class **)malloc(most * sizeof(Class *));
+    if (!all)
+        return fail_no_memory(&thread->error);
+    uint64_t visit = ++thread->vm->visit;
+    for (uint32_t i = 0; i < inherited; i++)
+        add_once(all, &count, draft->all_interfaces[i], visit);
+    for (uint32_t i = 0; i < draft->interface_count && count <= MAX_SUPERINTERFACES; i++) {
+        Class *direct = draft->interfaces[i];
+        for (uint32_t j = 0; direct->visit != visit && j < direct->all_interface_count; j++)
+            add_once(all, &count, direct->all_interfaces[j], visit);
+        add_once(all, &count, direct, visit);
+    }
+    if (count == inherited || count > MAX_SUPERINTERFACES) {
+        free((void *)all);
+        return count == inherited || fail(&thread->error, ERROR_LIMIT, "~%s has more than %d superinterfaces",
+                                          draft->name->text, MAX_SUPERINTERFACES);
+    }
+    draft->all_interfaces = all;
+    draft->all_interface_count = count;
+    return true;
+}
+
+bool gather_supertypes(Thread *thread, Class *draft)
+{
+    if (draft->super) {
+        draft->depth = draft->super->depth + 1;
+        draft->height = draft->super->height + 1;
+        draft->all_interfaces = draft->super->all_interfaces;
+        draft->all_interface_count = draft->super->all_interface_count;
+    }
+    for (uint32_t i = 0; i < draft->interface_count; i++)
+        if (draft->height <= draft->interfaces[i]->height)
+            draft->height = draft->interfaces[i]->height + 1;
+    if (draft->height > MAX_HIERARCHY_HEIGHT)
+        return fail_too_deep(thread, draft);
+    return !draft->interface_count || gather_interfaces(thread, draft);
+}

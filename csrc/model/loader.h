@@ -1,0 +1,37 @@
+/* What a class loader holds. Its behaviour is in loader/. */
+#ifndef MODEL_LOADER_H
+#define MODEL_LOADER_H
+
+#include "base/arena.h"
+#include "model/module.h"
+#include "model/vm.h"
+
+/* An override written in another language. It is called with the VM's lock, and gives it up meanwhile.
+ * NULL without an error means not found. */
+typedef Class *LoaderHook(Thread *thread, Loader *loader, Text request);
+
+struct Loader {
+    VM *vm;
+    Loader *parent; /* NULL for the boot loader alone */
+    LoaderRole role;
+    uint32_t id; /* one more than its place in vm->loaders */
+    uint32_t depth;
+    char *name;
+    char *label;                         /* as HotSpot's messages name it */
+    LoaderHook *load_class, *find_class; /* NULL where not overridden */
+    bool overrides_resources;
+    void *host;
+
+    struct ClassPath *path; /* NULL until it has an entry */
+    bool child_first;
+    VECTOR(Text) parent_first; /* packages that a child-first loader leaves to its parent */
+
+    Arena arena;
+    Table recorded;          /* name to Class, for which it is the defining or an initiating loader */
+    VECTOR(Class *) defined; /* in order; arrays are left out */
+    Table packages;          /* name to Package */
+    VECTOR(Error *) failures; /* of its classes' resolutions, which are remembered */
+    Table labels;            /* name to the Source that stands for a `source` given to defineClass */
+};
+
+#endif
