@@ -191,6 +191,14 @@ SymbolId symbols_keep(SymbolTable *table, const void *bytes, size_t size)
     return id;
 }
 
+size_t symbols_count(SymbolTable *table)
+{
+    lock(table);
+    size_t count = table->count;
+    pthread_mutex_unlock(&table->lock);
+    return count;
+}
+
 SymbolTable *symbols_new(size_t expected)
 {
     SymbolTable *table = calloc(1, sizeof *table);

@@ -33,6 +33,7 @@ typedef struct SymbolTable {
 /* `expected` sizes the table. NULL when memory runs out. */
 SymbolTable *symbols_new(size_t expected);
 void symbols_free(SymbolTable *table);
+size_t symbols_count(SymbolTable *table);
 
 /* NULL when memory runs out or the text is longer than SYMBOL_MAX_LENGTH. */
 Symbol *symbol_intern(SymbolTable *table, Text text);

@@ -110,22 +110,35 @@ static void store_constant(Class *cls, const Field *field)
         *(uint8_t *)address = (uint8_t)(pool_bits32(pool, index) & (kind == 'Z' ? 1 : 0xFF));
 }
 
-bool prepare_fields(Thread *thread, Class *cls)
+static bool lay_out(Class *cls)
 {
     static const Layout header_only = {.end = OBJECT_HEADER_SIZE};
     Arena *arena = &cls->loader->arena;
-    cls->layout = cls->super ? cls->super->layout : &header_only;
-    Layout instance = *cls->layout, statics = {0};
+    const Layout *layout = cls->super ? cls->super->layout : &header_only;
+    Layout instance = *layout, statics = {0};
     uint32_t references = place_fields(cls, &instance, &statics);
-    if (memcmp(&instance, cls->layout, sizeof instance) != 0)
-        cls->layout = arena_copy(arena, &instance, sizeof instance);
+    if (memcmp(&instance, layout, sizeof instance) != 0)
+        layout = arena_copy(arena, &instance, sizeof instance);
     cls->instance_size = align(instance.end, OBJECT_ALIGNMENT);
     cls->statics_size = statics.end;
     cls->statics = statics.end ? arena_alloc(arena, statics.end) : NULL;
-    if (!cls->layout || (statics.end && !cls->statics) || !map_references(cls, references))
-        return fail_no_memory(&thread->error);
+    if (!layout || (statics.end && !cls->statics) || !map_references(cls, references))
+        return false;
     for (uint32_t i = 0; cls->statics && i < cls->def->field_count; i++)
         if (cls->def->fields[i].constant)
             store_constant(cls, &cls->fields[i]);
+    cls->layout = layout;
+    return true;
+}
+
+bool prepare_fields(Thread *thread, Class *cls)
+{
+    while (!cls->layout) {
+        Class *highest = cls;
+        while (highest->super && !highest->super->layout)
+            highest = highest->super;
+        if (!lay_out(highest))
+            return fail_no_memory(&thread->error);
+    }
     return true;
 }

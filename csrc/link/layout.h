@@ -9,7 +9,8 @@
 enum { OBJECT_HEADER_SIZE = 12, OBJECT_ALIGNMENT = 8 };
 
 /* Sets the offsets of a class's fields, its reference map, and its statics, which hold zero or their
- * ConstantValue. A String constant stays in the pool until there is a heap. The superclass is prepared. */
+ * ConstantValue. A String constant stays in the pool until there is a heap. It needs no
+ * verification, so a class's layout can be asked for before it is linked. */
 bool prepare_fields(Thread *thread, Class *cls);
 
 #endif

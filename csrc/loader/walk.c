@@ -32,7 +32,7 @@ static bool look_at_sources(Walk *walk, Loader *loader, const Route *route)
 
 static bool visit(Walk *walk, Loader *loader)
 {
-    bool overridden = walk->resource ? loader->overrides_resources : loader->load_class != NULL;
+    bool overridden = !walk->resource && loader->load_class;
     if (!thread_check_stack(walk->thread) || (overridden && !add_step(walk, loader, "overridden", NULL)))
         return false;
     const Class *cached = walk->resource ? NULL : loader_find_loaded(loader, walk->name);

@@ -19,7 +19,6 @@ struct Loader {
     char *name;
     char *label;                         /* as HotSpot's messages name it */
     LoaderHook *load_class, *find_class; /* NULL where not overridden */
-    bool overrides_resources;
     void *host;
 
     struct ClassPath *path; /* NULL until it has an entry */

@@ -87,6 +87,7 @@ struct Thread {
     Trigger trigger;
     struct Prefetch *prefetch; /* where classes parsed ahead of time are, during load_all */
     void *host;                /* what the host saved when this thread detached from it */
+    void *watcher;             /* what the host wants told of progress, when it is polled */
     uintptr_t stack_start, stack_end;
     uint64_t next_poll;
     unsigned delegating, finding; /* depths, so that nested times count once */

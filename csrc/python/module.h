@@ -48,7 +48,7 @@ typedef enum PackageName {
 } PackageName;
 
 /* Strings that are used often enough to keep. */
-#define KEPT_STRINGS(X) X(loadClass) X(findClass) X(target) X(_missed_in)
+#define KEPT_STRINGS(X) X(loadClass) X(findClass) X(getResource) X(findResource) X(target) X(_missed_in)
 
 typedef struct ModuleState {
 #define X(name) PyTypeObject *name;
@@ -89,9 +89,15 @@ bool class_name_from_py(Buffer *out, PyObject *string);
 /* Appends `item`, which is a new reference or NULL, to a list and drops the reference. */
 bool py_append(PyObject *list, PyObject *item);
 
-/* The exception that `error` stands for, or NULL with another one set. `vm` may be NULL. */
-PyObject *py_exception(ModuleState *state, struct VmObject *vm, const Error *error);
-/* Raises the error in `slot`, which belongs to no VM, and clears it. Always NULL. */
+/* The same for a key and a value, into a dict. */
+bool py_put(PyObject *dict, PyObject *key, PyObject *value);
+
+/* A borrowed reference, or NULL with an exception. */
+PyObject *exception_type(ModuleState *state, ErrorKind kind);
+/* The exception that `error` stands for, or NULL with another one set. `owner` may be NULL. */
+PyObject *py_exception(ModuleState *state, struct VmObject *owner, const Error *error);
+/* Raises the error in `slot` and clears it. Always NULL. The second is for an error of no VM. */
+PyObject *py_raise_in(ModuleState *state, struct VmObject *owner, Error **slot);
 PyObject *py_raise(ModuleState *state, Error **slot);
 
 #endif

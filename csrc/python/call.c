@@ -1,0 +1,140 @@
+/* Entering and leaving the core: the VM's lifetime, its lock and the GIL. */
+#include "loader/machine.h"
+#include "loader/thread.h"
+#include "python/objects.h"
+#include "scan/load_all.h"
+
+static void detach(Thread *thread)
+{
+    if (!thread->host)
+        thread->host = PyEval_SaveThread();
+}
+
+void thread_attach(Thread *thread)
+{
+    if (thread->host)
+        PyEval_RestoreThread(thread->host);
+    thread->host = NULL;
+}
+
+bool watcher_notify(const Watcher *watcher)
+{
+    const Progress *progress = watcher->progress;
+    PyObject *result = PyObject_CallFunction(watcher->callback, "snn", progress->phase, (Py_ssize_t)progress->done,
+                                             (Py_ssize_t)progress->total);
+    Py_XDECREF(result);
+    return result;
+}
+
+static bool poll(Thread *thread)
+{
+    thread_attach(thread);
+    /* Calls that the callback makes are not to report to it in turn. */
+    const Watcher *watcher = thread->watcher;
+    thread->watcher = NULL;
+    bool ok = PyErr_CheckSignals() == 0 && (!watcher || watcher_notify(watcher));
+    thread->watcher = (void *)watcher;
+    return ok || thread_catch(thread);
+}
+
+const Host python_host = {detach, poll};
+
+bool vm_pin(VmObject *owner)
+{
+    if (owner->vm && !owner->closed) {
+        owner->pins++;
+        return true;
+    }
+    PyObject *type = exception_type(owner->state, ERROR_CLOSED);
+    if (type)
+        PyErr_SetString(type, owner->closed ? "the VM is closed" : "the VM's __init__ has not run");
+    return false;
+}
+
+static void free_if_idle(VmObject *owner)
+{
+    VM *vm = owner->vm;
+    if (!vm || owner->pins)
+        return;
+    owner->vm = NULL;
+    /* At exit the system frees it faster. */
+    if (Py_IsInitialized())
+        vm_free(vm);
+    PyObject *loaders = owner->loaders;
+    owner->loaders = NULL;
+    for (Py_ssize_t i = 0; loaders && i < PyList_GET_SIZE(loaders); i++)
+        Py_CLEAR(((LoaderObject *)PyList_GET_ITEM(loaders, i))->answers);
+    Py_XDECREF(loaders);
+    Py_CLEAR(owner->misses);
+}
+
+PyObject *vm_unpin(VmObject *owner, PyObject *result)
+{
+    vm_release_dropped(owner);
+    owner->pins--;
+    if (owner->closed)
+        free_if_idle(owner);
+    return result;
+}
+
+void vm_close(VmObject *owner)
+{
+    owner->closed = true;
+    owner->epoch++;
+    if (owner->vm)
+        owner->vm->closed = true;
+    free_if_idle(owner);
+}
+
+void call_enter(Call *call, VmObject *owner)
+{
+    call->owner = owner;
+    call->thread = thread_enter(owner->vm, &call->fresh);
+    thread_attach(&call->fresh);
+}
+
+bool call_begin(Call *call, VmObject *owner)
+{
+    if (!vm_pin(owner))
+        return false;
+    call_enter(call, owner);
+    return true;
+}
+
+static bool show_warnings(ModuleState *state, Text warnings)
+{
+    PyObject *category = package_name(state, PACKAGE_CLASS_PATH_WARNING);
+    bool ok = category;
+    for (const char *at = warnings.data; ok && at < warnings.data + warnings.length; at += strlen(at) + 1) {
+        PyObject *message = py_string(at);
+        ok = message && PyErr_WarnFormat(category, 1, "%U", message) == 0;
+        Py_XDECREF(message);
+    }
+    return ok;
+}
+
+bool call_leave(Call *call)
+{
+    VmObject *owner = call->owner;
+    Error *error = error_take(&call->thread->error);
+    Buffer warnings = owner->vm->warnings;
+    owner->vm->warnings = (Buffer){0};
+    thread_leave(call->thread, &call->fresh);
+    thread_attach(call->thread);
+    bool ok = !warnings.length || show_warnings(owner->state, buffer_text(&warnings));
+    buffer_free(&warnings);
+    if (ok && error)
+        return py_raise_in(owner->state, owner, &error);
+    error_clear(&error);
+    return ok;
+}
+
+PyObject *call_return_class(Call *call, Class *cls)
+{
+    return vm_unpin(call->owner, call_leave(call) ? class_wrap(cls) : NULL);
+}
+
+PyObject *call_return_none(Call *call)
+{
+    return call_return_class(call, NULL);
+}

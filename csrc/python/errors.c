@@ -1,0 +1,189 @@
+/* The one place where errors become Python exceptions, and Python exceptions errors. */
+#include "python/objects.h"
+
+/* A Python exception on its way through the core. */
+typedef struct Carried {
+    Foreign foreign;
+    PyObject *exception;
+    VmObject *owner;
+    struct Carried *next;
+} Carried;
+
+/* Runs without the GIL. */
+static void drop_carried(Foreign *foreign)
+{
+    Carried *carried = (Carried *)foreign;
+    carried->next = atomic_load(&carried->owner->dropped);
+    while (!atomic_compare_exchange_weak(&carried->owner->dropped, &carried->next, carried)) {
+    }
+}
+
+void vm_release_dropped(VmObject *owner)
+{
+    if (!atomic_load_explicit(&owner->dropped, memory_order_relaxed))
+        return;
+    for (Carried *carried = atomic_exchange(&owner->dropped, NULL), *next; carried; carried = next) {
+        next = carried->next;
+        Py_DECREF(carried->exception);
+        free(carried);
+    }
+}
+
+static PyObject *take_exception(void)
+{
+    PyObject *type, *exception, *traceback;
+    PyErr_Fetch(&type, &exception, &traceback);
+    PyErr_NormalizeException(&type, &exception, &traceback);
+    if (traceback)
+        PyException_SetTraceback(exception, traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return exception;
+}
+
+static bool is_of_kind(ModuleState *state, PyObject *exception, ErrorKind kind)
+{
+    PyObject *type = exception_type(state, kind);
+    PyErr_Clear();
+    return type && PyErr_GivenExceptionMatches(exception, type);
+}
+
+/* The core treats one of our own exceptions as it would that error, and any other as a reason to stop. */
+static ErrorKind kind_of(ModuleState *state, PyObject *exception)
+{
+    if (is_of_kind(state, exception, ERROR_CLASS_NOT_FOUND))
+        return ERROR_CLASS_NOT_FOUND;
+    /* Backwards, so that a subclass is tried before its base. */
+    for (int kind = ERROR_KIND_COUNT - 1; kind > ERROR_CLASS_NOT_FOUND; kind--)
+        if (is_of_kind(state, exception, (ErrorKind)kind))
+            return (ErrorKind)kind;
+    return is_of_kind(state, exception, ERROR_LIMIT) ? ERROR_LIMIT : ERROR_FOREIGN;
+}
+
+bool thread_catch(Thread *thread)
+{
+    VmObject *owner = owner_of(thread->vm);
+    PyObject *exception = take_exception();
+    ErrorKind kind = kind_of(owner->state, exception);
+    Buffer message = {0};
+    PyObject *text = kind == ERROR_FOREIGN ? NULL : PyObject_Str(exception);
+    if (text)
+        text_from_py(&message, text, "a message");
+    Py_XDECREF(text);
+    PyErr_Clear();
+    Error *error = NULL;
+    fail(&error, kind, "%s", buffer_string(&message));
+    buffer_free(&message);
+    Carried *carried = error->kind == kind ? malloc(sizeof *carried) : NULL;
+    if (carried) {
+        *carried = (Carried){{drop_carried}, exception, owner, NULL};
+        error->foreign = &carried->foreign;
+    } else {
+        Py_DECREF(exception);
+        fail_no_memory(&error);
+    }
+    error_clear(&thread->error);
+    thread->error = error;
+    return false;
+}
+
+static bool set_attribute(PyObject *exception, const char *name, PyObject *value)
+{
+    bool ok = value && PyObject_SetAttrString(exception, name, value) == 0;
+    Py_XDECREF(value);
+    return ok;
+}
+
+static PyObject *lines_of(const char *text)
+{
+    PyObject *whole = py_string(text);
+    PyObject *lines = whole ? PyObject_CallMethod(whole, "split", "s", "\n") : NULL;
+    Py_XDECREF(whole);
+    return lines;
+}
+
+static bool set_details(PyObject *exception, const Error *error)
+{
+    static const char *const names[DETAIL_COUNT] = {
+        [DETAIL_CLASS] = "class_name", [DETAIL_METHOD] = "method", [DETAIL_LOADER] = "loader",
+        [DETAIL_SOURCE] = "source",    [DETAIL_ENTRY] = "entry",   [DETAIL_TARGET] = "target",
+        [DETAIL_NOTES] = "_notes"};
+    for (int i = 0; i < DETAIL_COUNT; i++) {
+        const char *detail = error->details[i];
+        if (detail && !set_attribute(exception, names[i],
+                                     i == DETAIL_NOTES                         ? lines_of(detail)
+                                     : i == DETAIL_CLASS || i == DETAIL_TARGET ? py_class_name(text_of(detail))
+                                                                               : py_string(detail)))
+            return false;
+    }
+    return error->offset < 0 || set_attribute(exception, "offset", PyLong_FromLong(error->offset));
+}
+
+/* Drops the references to exceptions that have died, whenever the list has doubled. */
+static bool prune_misses(VmObject *owner)
+{
+    if (PyList_GET_SIZE(owner->misses) < 2 * owner->misses_pruned + 64)
+        return true;
+    Py_ssize_t kept = 0, count = PyList_GET_SIZE(owner->misses);
+    PyObject **items = PySequence_Fast_ITEMS(owner->misses);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *reference = items[i], *exception = PyObject_CallNoArgs(reference);
+        if (!exception)
+            return false;
+        if (exception != Py_None) {
+            items[i] = items[kept];
+            items[kept++] = reference;
+        }
+        Py_DECREF(exception);
+    }
+    owner->misses_pruned = kept;
+    return PyList_SetSlice(owner->misses, kept, count, NULL) == 0;
+}
+
+/* Tells the exception which loader to ask for help, and the VM that it must do so before it closes. */
+static bool offer_help(VmObject *owner, PyObject *exception, uint32_t loader_id)
+{
+    PyObject *loader = PyList_GetItem(owner->loaders, loader_id - 1);
+    PyObject *reference = loader ? PyWeakref_NewRef(loader, NULL) : NULL;
+    bool ok = reference && PyObject_SetAttr(exception, owner->state->strings._missed_in, reference) == 0;
+    Py_XDECREF(reference);
+    return ok && prune_misses(owner) && py_append(owner->misses, PyWeakref_NewRef(exception, NULL));
+}
+
+PyObject *py_exception(ModuleState *state, VmObject *owner, const Error *error)
+{
+    if (error->foreign)
+        return Py_NewRef(((Carried *)error->foreign)->exception);
+    PyObject *type = exception_type(state, error->kind);
+    PyObject *message = type ? py_string(error->message) : NULL;
+    PyObject *exception = message ? PyObject_CallOneArg(type, message) : NULL;
+    Py_XDECREF(message);
+    bool ok = exception && set_details(exception, error) &&
+              (!owner || !error->missed_in || offer_help(owner, exception, error->missed_in));
+    if (ok && error->cause) {
+        PyObject *cause = py_exception(state, owner, error->cause);
+        ok = cause;
+        if (ok)
+            PyException_SetCause(exception, cause);
+    }
+    if (!ok)
+        Py_CLEAR(exception);
+    return exception;
+}
+
+PyObject *py_raise_in(ModuleState *state, VmObject *owner, Error **slot)
+{
+    PyObject *exception = py_exception(state, owner, *slot);
+    if (exception && (*slot)->foreign)
+        PyErr_Restore(Py_NewRef(Py_TYPE(exception)), Py_NewRef(exception), PyException_GetTraceback(exception));
+    else if (exception)
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(exception);
+    error_clear(slot);
+    return NULL;
+}
+
+PyObject *py_raise(ModuleState *state, Error **slot)
+{
+    return py_raise_in(state, NULL, slot);
+}

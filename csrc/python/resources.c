@@ -1,0 +1,112 @@
+/* The methods of ClassLoader that find resources. Delegation goes through Python's attribute lookup, so
+ * overrides take part. */
+#include "loader/search.h"
+#include "python/objects.h"
+
+static PyObject *read_resource(ModuleState *state, const Entry *entry, Reader *reader)
+{
+    Text bytes;
+    Error *error = NULL;
+    if (!entry_read(entry, reader, &bytes, &error))
+        return py_raise(state, &error);
+    return package_call(state, PACKAGE_RESOURCE, "(NN)", PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.length),
+                        py_string(entry->source->name));
+}
+
+/* A list of the loader's own resources. */
+static PyObject *find(LoaderObject *self, PyObject *given, Wanted wanted)
+{
+    Buffer name = {0};
+    Call call;
+    PyObject *list = NULL;
+    if (given && file_name_from_py(&name, given) && loader_bind_default(self) && call_begin(&call, self->owner)) {
+        EntryList entries = {0};
+        Reader reader = {0};
+        search_files(call.thread, self->loader, buffer_text(&name), wanted, &entries);
+        size_t count = wanted == FIRST_RESOURCE && entries.count ? 1 : entries.count;
+        list = call_leave(&call) ? PyList_New(0) : NULL;
+        for (size_t i = 0; list && i < count; i++)
+            if (!py_append(list, read_resource(self->owner->state, &entries.items[i], &reader)))
+                Py_CLEAR(list);
+        reader_free(&reader);
+        free(entries.items);
+        vm_unpin(self->owner, NULL);
+    }
+    buffer_free(&name);
+    return list;
+}
+
+PyObject *loader_find_resources(LoaderObject *self, PyObject *args, PyObject *keywords)
+{
+    return find(self, name_argument(args, keywords), ALL_RESOURCES);
+}
+
+/* Consumes the list. */
+static PyObject *first_of(PyObject *list)
+{
+    PyObject *first = list ? Py_NewRef(PyList_GET_SIZE(list) ? PyList_GET_ITEM(list, 0) : Py_None) : NULL;
+    Py_XDECREF(list);
+    return first;
+}
+
+PyObject *loader_find_resource(LoaderObject *self, PyObject *args, PyObject *keywords)
+{
+    return first_of(find(self, name_argument(args, keywords), FIRST_RESOURCE));
+}
+
+static bool add_resource(ModuleState *state, PyObject *list, PyObject *resource, const char *method)
+{
+    PyObject *type = package_name(state, PACKAGE_RESOURCE);
+    if (!type)
+        return false;
+    if (PyObject_TypeCheck(resource, (PyTypeObject *)type))
+        return PyList_Append(list, resource) == 0;
+    PyErr_Format(PyExc_TypeError, "%s gave a %s, not a classloader.Resource", method, Py_TYPE(resource)->tp_name);
+    return false;
+}
+
+/* Calls one of the four methods on a loader, and appends what it finds. */
+static bool ask(LoaderObject *loader, const char *method, PyObject *name, bool all, PyObject *list)
+{
+    PyObject *answer = PyObject_CallMethod((PyObject *)loader, method, "(O)", name);
+    PyObject *items = !answer             ? NULL
+                      : answer == Py_None ? PyTuple_New(0)
+                      : all               ? PySequence_Tuple(answer)
+                                          : PyTuple_Pack(1, answer);
+    bool ok = items;
+    for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(items); i++)
+        ok = add_resource(loader->owner->state, list, PyTuple_GET_ITEM(items, i), method);
+    Py_XDECREF(answer);
+    Py_XDECREF(items);
+    return ok;
+}
+
+/* A list of resources in delegation order: all of them, or at most the first. */
+static PyObject *delegate(LoaderObject *self, PyObject *given, bool all)
+{
+    static const char *const methods[2][2] = {{"getResource", "findResource"}, {"getResources", "findResources"}};
+    Buffer name = {0};
+    Call call;
+    PyObject *list = NULL;
+    if (given && file_name_from_py(&name, given) && loader_bind_default(self) && call_begin(&call, self->owner)) {
+        Route route;
+        route_resource(call.thread, self->loader, buffer_text(&name), &route);
+        list = call_leave(&call) ? PyList_New(0) : NULL;
+        for (Loader **next = route.order; list && *next && (all || !PyList_GET_SIZE(list)); next++)
+            if (!ask((*next)->host, methods[all][*next == self->loader], given, all, list))
+                Py_CLEAR(list);
+        vm_unpin(self->owner, NULL);
+    }
+    buffer_free(&name);
+    return list;
+}
+
+PyObject *loader_get_resources(LoaderObject *self, PyObject *args, PyObject *keywords)
+{
+    return delegate(self, name_argument(args, keywords), true);
+}
+
+PyObject *loader_get_resource(LoaderObject *self, PyObject *args, PyObject *keywords)
+{
+    return first_of(delegate(self, name_argument(args, keywords), false));
+}

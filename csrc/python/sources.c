@@ -1,0 +1,160 @@
+/* The methods of ClassLoader that add to its sources, and that report on them without loading. */
+#include "loader/loader.h"
+#include "loader/search.h"
+#include "loader/walk.h"
+#include "python/objects.h"
+
+static const char memory_name[] = "<memory>";
+
+static bool add_path(LoaderObject *self, PyObject *entry)
+{
+    PyObject *path = NULL;
+    Call call;
+    bool ok = PyUnicode_FSConverter(entry, (void *)&path) && call_begin(&call, self->owner);
+    if (ok) {
+        if (loader_path(self->loader, &call.thread->error))
+            classpath_add(self->loader->path, PyBytes_AS_STRING(path), &call.thread->error);
+        ok = call_leave(&call) && PyList_Append(self->entries, entry) == 0;
+        vm_unpin(self->owner, NULL);
+    }
+    Py_XDECREF(path);
+    return ok;
+}
+
+/* Points `file` at the bytes of one (name, bytes) pair. */
+static bool memory_file(Arena *arena, PyObject *pair, MemoryFile *file)
+{
+    PyObject *name, *bytes;
+    Buffer text = {0};
+    bool ok = PyArg_ParseTuple(pair, "US", &name, &bytes) && file_name_from_py(&text, name);
+    if (ok)
+        *file = (MemoryFile){{arena_string(arena, buffer_text(&text)), text.length},
+                             {PyBytes_AS_STRING(bytes), (size_t)PyBytes_GET_SIZE(bytes)}};
+    buffer_free(&text);
+    return ok && (file->name.data || PyErr_NoMemory());
+}
+
+static bool add_mapping(LoaderObject *self, PyObject *mapping)
+{
+    PyObject *pairs = PyDict_Items(mapping);
+    if (!pairs)
+        return false;
+    Arena arena = {0};
+    size_t count = (size_t)PyList_GET_SIZE(pairs);
+    MemoryFile *files = arena_alloc(&arena, count * sizeof *files);
+    bool ok = files || PyErr_NoMemory();
+    for (size_t i = 0; ok && files && i < count; i++)
+        ok = memory_file(&arena, PyList_GET_ITEM(pairs, i), &files[i]);
+    Call call;
+    if (ok && (ok = call_begin(&call, self->owner))) {
+        if (loader_path(self->loader, &call.thread->error))
+            classpath_add_memory(self->loader->path, memory_name, files, count, &call.thread->error);
+        ok = call_leave(&call) && py_append(self->entries, py_string(memory_name));
+        vm_unpin(self->owner, NULL);
+    }
+    arena_free(&arena);
+    Py_DECREF(pairs);
+    return ok;
+}
+
+bool loader_add_entries(LoaderObject *self, PyObject *entries)
+{
+    PyObject *items = loader_bind_default(self) ? PySequence_Tuple(entries) : NULL;
+    bool ok = items;
+    for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(items); i++) {
+        PyObject *entry = PyTuple_GET_ITEM(items, i);
+        ok = PyDict_Check(entry) ? add_mapping(self, entry) : add_path(self, entry);
+        self->owner->epoch++;
+    }
+    Py_XDECREF(items);
+    return ok;
+}
+
+static PyObject *source_name(const Source *source)
+{
+    return py_string(source ? source->name : NULL);
+}
+
+/* The core knows nothing of resource overrides, so a step for each is put before that loader's first. */
+static PyObject *steps_to_list(const Steps *steps, bool resource)
+{
+    PyObject *list = PyList_New(0);
+    uint32_t deepest = UINT32_MAX;
+    for (size_t i = 0; list && i < steps->count; i++) {
+        const Step *step = &steps->items[i];
+        int overridden = resource && step->loader->depth < deepest ? loader_overrides_resources(step->loader->host) : 0;
+        deepest = step->loader->depth < deepest ? step->loader->depth : deepest;
+        if (overridden < 0 ||
+            (overridden && !py_append(list, Py_BuildValue("(OsO)", step->loader->host, "overridden", Py_None))) ||
+            !py_append(list, Py_BuildValue("(OsN)", step->loader->host, step->outcome, source_name(step->source))))
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+PyObject *loader_walk_steps(LoaderObject *self, PyObject *args)
+{
+    PyObject *given, *result = NULL;
+    int resource;
+    Buffer name = {0};
+    Call call;
+    if (PyArg_ParseTuple(args, "Up", &given, &resource) &&
+        (resource ? file_name_from_py : class_name_from_py)(&name, given) && loader_begin(&call, self)) {
+        Steps steps = {0};
+        loader_walk(call.thread, self->loader, buffer_text(&name), resource, &steps);
+        result = vm_unpin(self->owner, call_leave(&call) ? steps_to_list(&steps, resource) : NULL);
+        free(steps.items);
+    }
+    buffer_free(&name);
+    return result;
+}
+
+PyObject *loader_copies(LoaderObject *self, PyObject *given)
+{
+    Buffer name = {0};
+    Call call;
+    PyObject *list = NULL;
+    if (file_name_from_py(&name, given) && loader_begin(&call, self)) {
+        EntryList entries = {0};
+        search_files(call.thread, self->loader, buffer_text(&name), ALL_COPIES, &entries);
+        list = call_leave(&call) ? PyList_New(0) : NULL;
+        for (size_t i = 0; list && i < entries.count; i++)
+            if (!py_append(list, source_name(entries.items[i].source)))
+                Py_CLEAR(list);
+        free(entries.items);
+        vm_unpin(self->owner, NULL);
+    }
+    buffer_free(&name);
+    return list;
+}
+
+static PyObject *file_names(FileList files)
+{
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < files.count; i++)
+        if (!py_append(list, py_text(files.items[i].name)))
+            Py_CLEAR(list);
+    return list;
+}
+
+PyObject *loader_files(LoaderObject *self, PyObject *Py_UNUSED(unused))
+{
+    PyObject *list = PyList_New(0);
+    for (size_t position = 0; list; position++) {
+        Call call;
+        if (!loader_begin(&call, self)) {
+            Py_CLEAR(list);
+            break;
+        }
+        const Source *source;
+        FileList files;
+        loader_source(call.thread, self->loader, position, &source, &files);
+        if (!call_leave(&call) ||
+            (source && !py_append(list, Py_BuildValue("(NN)", source_name(source), file_names(files)))))
+            Py_CLEAR(list);
+        vm_unpin(self->owner, NULL);
+        if (!source)
+            break;
+    }
+    return list;
+}
