@@ -42,8 +42,12 @@ static void add_selectors(Builder *builder, Class *declarer)
             continue;
         Selector *selector = find_selector(builder, method->def);
         if (!selector->name)
-            *selector = (Selector){method->def->name, method->def->descriptor,
-                                   declarer == builder->cls ? method : NULL, NULL, NO_SLOT, NO_SLOT};
+            *selector = (Selector){method->def->name,
+                                   method->def->descriptor,
+                                   declarer == builder->cls ? method : NULL,
+                                   NULL,
+                                   NO_SLOT,
+                                   NO_SLOT};
     }
 }
 
@@ -106,7 +110,8 @@ static Method *reselect(Builder *builder, Method *holder, Method *rival)
             class_implements(holder->owner, rival->owner))
             return holder;
     }
-    InterfaceMethods found = class_find_interface_methods(builder->cls, rival->def->name, rival->def->descriptor);
+    InterfaceMethods found =
+        class_find_interface_methods(builder->cls, rival->def->name, rival->def->descriptor);
     if (!found.other)
         return found.first ? found.first : found.any;
     if (holder->conflict)
@@ -143,7 +148,8 @@ static bool build_itable(Builder *builder)
     cls->itable = cls->super ? cls->super->itable : NULL;
     if (builder->inherited_interfaces == cls->all_interface_count)
         return true;
-    const uint32_t **itable = (const uint32_t **)arena_alloc(arena, cls->all_interface_count * sizeof *itable);
+    const uint32_t **itable =
+        (const uint32_t **)arena_alloc(arena, cls->all_interface_count * sizeof *itable);
     if (!itable)
         return false;
     for (uint32_t i = 0; i < builder->inherited_interfaces; i++)
@@ -176,23 +182,28 @@ static bool fail_override_constraint(Thread *thread, const Class *cls, const Met
                       "selecting method '",
                       cls->name->text);
         describe_method(&message, theirs->name, selected->def->name, selected->def->descriptor);
-        buffer_format(&message,
-                      "' the class loader %s for super interface ~%s, and the class loader %s of the selected "
-                      "method's %s, ~%s",
-                      theirs->loader->label, theirs->name->text, mine->loader->label, class_kind_word(mine),
-                      mine->name->text);
+        buffer_format(
+            &message,
+            "' the class loader %s for super interface ~%s, and the class loader %s of the selected "
+            "method's %s, ~%s",
+            theirs->loader->label, theirs->name->text, mine->loader->label, class_kind_word(mine),
+            mine->name->text);
     } else {
-        buffer_format(&message, "loader constraint violation for class ~%s: when selecting overriding method '",
+        buffer_format(&message,
+                      "loader constraint violation for class ~%s: when selecting overriding method '",
                       cls->name->text);
         describe_method(&message, mine->name, selected->def->name, selected->def->descriptor);
-        buffer_format(&message,
-                      "' the class loader %s of the selected method's type ~%s and the class loader %s for its "
-                      "super type ~%s",
-                      mine->loader->label, mine->name->text, theirs->loader->label, theirs->name->text);
+        buffer_format(
+            &message,
+            "' the class loader %s of the selected method's type ~%s and the class loader %s for its "
+            "super type ~%s",
+            mine->loader->label, mine->name->text, theirs->loader->label, theirs->name->text);
     }
-    buffer_format(&message, " have different Class objects for the type ~%s used in the signature (", type->text);
+    buffer_format(&message, " have different Class objects for the type ~%s used in the signature (",
+                  type->text);
     fail_constraint(thread, &message, in_itable ? theirs : mine, in_itable ? mine : theirs, type);
-    error_detail(thread->error, DETAIL_METHOD, "%s%s", selected->def->name->text, selected->def->descriptor->text);
+    error_detail(thread->error, DETAIL_METHOD, "%s%s", selected->def->name->text,
+                 selected->def->descriptor->text);
     return false;
 }
 
@@ -204,7 +215,8 @@ static bool constrain_override(const Builder *builder, const Method *selected, c
     const Symbol *type;
     return constrain_descriptor(builder->thread, selected->def->descriptor, selected->owner->loader,
                                 overridden->owner->loader, &type) &&
-           (!type || fail_override_constraint(builder->thread, builder->cls, selected, overridden, type, in_itable));
+           (!type ||
+            fail_override_constraint(builder->thread, builder->cls, selected, overridden, type, in_itable));
 }
 
 static bool constrain_interface(const Builder *builder, uint32_t position)
@@ -253,8 +265,8 @@ static bool build(Builder *builder)
         return fail_no_memory(&builder->thread->error);
     if (!impose_constraints(builder))
         return false;
-    cls->vtable =
-        (Method **)arena_copy(&cls->loader->arena, (void *)builder->vtable, builder->length * sizeof(Method *));
+    cls->vtable = (Method **)arena_copy(&cls->loader->arena, (void *)builder->vtable,
+                                        builder->length * sizeof(Method *));
     cls->vtable_length = builder->length;
     return cls->vtable || fail_no_memory(&builder->thread->error);
 }

@@ -66,7 +66,8 @@ static uint32_t place_fields(Class *cls, Layout *instance, Layout *statics)
             if (rank_of(def) != rank)
                 continue;
             bool is_static = def->flags & ACC_STATIC;
-            cls->fields[i].offset = place(is_static ? statics : instance, kind_size(def->descriptor->text[0]));
+            cls->fields[i].offset =
+                place(is_static ? statics : instance, kind_size(def->descriptor->text[0]));
             references += !is_static && rank == REFERENCE_RANK;
         }
     }

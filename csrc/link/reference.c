@@ -91,10 +91,11 @@ static bool link_constant(Thread *thread, Class *from, uint32_t index, Target *t
     uintptr_t known = resolution_of(from, index);
     if (known & RESOLUTION_FAILED)
         return resolution_recall(thread, known);
-    bool ok = tag == TAG_METHOD_HANDLE ? link_handle(thread, from, index, target)
-                                       : resolve_descriptor(thread, from,
-                                                            tag == TAG_METHOD_TYPE ? pool_symbol(pool, index)
-                                                                                   : pool_member(pool, index).descriptor);
+    bool ok = tag == TAG_METHOD_HANDLE
+                  ? link_handle(thread, from, index, target)
+                  : resolve_descriptor(thread, from,
+                                       tag == TAG_METHOD_TYPE ? pool_symbol(pool, index)
+                                                              : pool_member(pool, index).descriptor);
     if (!ok)
         resolution_settle(thread, from, index, NULL);
     return ok;

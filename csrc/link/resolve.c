@@ -60,7 +60,8 @@ static bool check_class_access(Thread *thread, const Class *from, const Class *t
     } else if (thread->vm->feature <= 8) {
         buffer_format(&message, "tried to access class ~%s from class ~%s", to->name->text, from->name->text);
     } else {
-        buffer_format(&message, "failed to access class ~%s from class ~%s ", to->name->text, from->name->text);
+        buffer_format(&message, "failed to access class ~%s from class ~%s ", to->name->text,
+                      from->name->text);
         describe_places(&message, to, from);
     }
     fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);

@@ -35,8 +35,8 @@ static bool check_field_access(Thread *thread, Class *from, const Class *named, 
         buffer_format(&message, "tried to access field ~%s.%s from class ~%s", field->owner->name->text,
                       field->def->name->text, from->name->text);
     } else {
-        buffer_format(&message, "class ~%s tried to access %sfield ~%s.%s ", from->name->text, access_word(flags),
-                      field->owner->name->text, field->def->name->text);
+        buffer_format(&message, "class ~%s tried to access %sfield ~%s.%s ", from->name->text,
+                      access_word(flags), field->owner->name->text, field->def->name->text);
         describe_places(&message, from, field->owner);
     }
     fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);
@@ -53,16 +53,18 @@ static bool check_field_use(Thread *thread, const Class *from, const Class *name
     const char *kind = wants_static ? "static" : "non-static", *name = field->def->name->text;
     const Symbol *initializer = wants_static ? known->clinit : known->init;
     if (wants_static != !!(field->def->flags & ACC_STATIC))
-        fail(&thread->error, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Expected %s field ~%s.%s", kind, named->name->text,
-             name);
+        fail(&thread->error, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Expected %s field ~%s.%s", kind,
+             named->name->text, name);
     else if (assigns_final && (field->owner != from || !user))
         fail(&thread->error, ERROR_ILLEGAL_ACCESS,
-             "Update to %s final field ~%s.%s attempted from a different class (~%s) than the field's declaring "
+             "Update to %s final field ~%s.%s attempted from a different class (~%s) than the field's "
+             "declaring "
              "class",
              kind, named->name->text, name, from->name->text);
     else if (assigns_final && from->def->major >= STRICT_FINAL_VERSION && user->def->name != initializer)
         fail(&thread->error, ERROR_ILLEGAL_ACCESS,
-             "Update to %s final field ~%s.%s attempted from a different method (%s) than the initializer method "
+             "Update to %s final field ~%s.%s attempted from a different method (%s) than the initializer "
+             "method "
              "%s ",
              kind, named->name->text, name, user->def->name->text, initializer->text);
     else
@@ -80,12 +82,13 @@ static bool constrain_field(Thread *thread, const Class *from, const Field *fiel
     if (!type)
         return true;
     Buffer message = {0};
-    buffer_format(&message,
-                  "loader constraint violation: when resolving field \"%s\" of type ~%s, the class loader %s of "
-                  "the current class, ~%s, and the class loader %s for the field's defining %s, ~%s, have "
-                  "different Class objects for type ~%s (",
-                  field->def->name->text, type->text, from->loader->label, from->name->text, owner->loader->label,
-                  class_kind_word(owner), owner->name->text, type->text);
+    buffer_format(
+        &message,
+        "loader constraint violation: when resolving field \"%s\" of type ~%s, the class loader %s of "
+        "the current class, ~%s, and the class loader %s for the field's defining %s, ~%s, have "
+        "different Class objects for type ~%s (",
+        field->def->name->text, type->text, from->loader->label, from->name->text, owner->loader->label,
+        class_kind_word(owner), owner->name->text, type->text);
     return fail_constraint(thread, &message, from, owner, type);
 }
 
@@ -96,7 +99,8 @@ Field *resolve_field(Thread *thread, Class *from, uint32_t index, Opcode opcode,
     if (!named)
         return NULL;
     uintptr_t known = resolution_of(from, index);
-    Field *field = known ? resolution_recall(thread, known) : class_find_field(named, ref.name, ref.descriptor);
+    Field *field =
+        known ? resolution_recall(thread, known) : class_find_field(named, ref.name, ref.descriptor);
     if (!field) {
         fail_no_such_field(thread, named, ref);
         return NULL;
@@ -104,5 +108,7 @@ Field *resolve_field(Thread *thread, Class *from, uint32_t index, Opcode opcode,
     if (!(known || check_field_access(thread, from, named, field)) ||
         !check_field_use(thread, from, named, field, opcode, user))
         return NULL;
-    return known ? field : constrain_field(thread, from, field) ? resolution_settle(thread, from, index, field) : NULL;
+    return known                                  ? field
+           : constrain_field(thread, from, field) ? resolution_settle(thread, from, index, field)
+                                                  : NULL;
 }

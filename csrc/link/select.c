@@ -40,18 +40,21 @@ Method *select_special(Thread *thread, Class *from, Class *named, Method *resolv
     return NULL;
 }
 
-static void fail_abstract(Thread *thread, const Class *receiver, const Method *resolved, const Method *selected)
+static void fail_abstract(Thread *thread, const Class *receiver, const Method *resolved,
+                          const Method *selected)
 {
     Symbol *name = resolved->def->name, *descriptor = resolved->def->descriptor;
     Buffer message = {0};
     if (thread->vm->feature <= 8) {
         describe_member(&message, thread->vm, receiver, name, descriptor);
     } else {
-        buffer_format(&message,
-                      "Receiver class ~%s does not define or inherit an implementation of the resolved method '%s",
-                      receiver->name->text, resolved->def->flags & ACC_ABSTRACT ? "abstract " : "");
+        buffer_format(
+            &message,
+            "Receiver class ~%s does not define or inherit an implementation of the resolved method '%s",
+            receiver->name->text, resolved->def->flags & ACC_ABSTRACT ? "abstract " : "");
         describe_method(&message, NULL, name, descriptor);
-        buffer_format(&message, "' of %s ~%s.", class_kind_word(resolved->owner), resolved->owner->name->text);
+        buffer_format(&message, "' of %s ~%s.", class_kind_word(resolved->owner),
+                      resolved->owner->name->text);
         if (selected != resolved && !class_is_interface(resolved->owner)) {
             buffer_append(&message, TEXT(" Selected method is 'abstract "));
             describe_method(&message, selected->owner->name, name, descriptor);
@@ -70,7 +73,8 @@ Method *select_virtual(Thread *thread, Class *receiver, Method *resolved)
              "Class ~%s does not implement the requested interface ~%s", receiver->name->text,
              resolved->owner->name->text);
     } else if (selected->conflict) {
-        fail_conflict(thread, class_find_interface_methods(receiver, resolved->def->name, resolved->def->descriptor));
+        fail_conflict(thread,
+                      class_find_interface_methods(receiver, resolved->def->name, resolved->def->descriptor));
     } else if (class_is_interface(resolved->owner) && !(selected->def->flags & (ACC_PUBLIC | ACC_PRIVATE))) {
         Buffer message = {0};
         describe_member(&message, thread->vm, receiver, resolved->def->name, resolved->def->descriptor);

@@ -44,8 +44,9 @@ void describe_module_refusal(Buffer *out, Access access, const Class *from, cons
 
 bool access_is_waived(const Class *from, const Class *to)
 {
-    return from->def->major < JAVA_5_VERSION && to->def->major < JAVA_5_VERSION && from->loader == to->loader &&
-           from->loader->role != ROLE_CUSTOM && (from->source == to->source || from->loader->role == ROLE_BOOT);
+    return from->def->major < JAVA_5_VERSION && to->def->major < JAVA_5_VERSION &&
+           from->loader == to->loader && from->loader->role != ROLE_CUSTOM &&
+           (from->source == to->source || from->loader->role == ROLE_BOOT);
 }
 
 static bool lists_member(const Class *host, const Class *member)
@@ -75,11 +76,13 @@ Class *class_nest_host(Thread *thread, Class *cls)
 
 static bool protected_access(const Class *from, const Class *named, const Class *owner, unsigned flags)
 {
-    return class_is_subclass(from, owner) && ((flags & ACC_STATIC) || named == owner ||
-                                              class_is_subclass(from, named) || class_is_subclass(named, from));
+    return class_is_subclass(from, owner) &&
+           ((flags & ACC_STATIC) || named == owner || class_is_subclass(from, named) ||
+            class_is_subclass(named, from));
 }
 
-bool member_access(Thread *thread, Class *from, const Class *named, Class *owner, unsigned flags, bool *allowed)
+bool member_access(Thread *thread, Class *from, const Class *named, Class *owner, unsigned flags,
+                   bool *allowed)
 {
     *allowed = (flags & ACC_PUBLIC) || from == owner ||
                ((flags & ACC_PROTECTED) && protected_access(from, named, owner, flags)) ||

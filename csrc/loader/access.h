@@ -20,6 +20,7 @@ Class *class_nest_host(Thread *thread, Class *cls);
 
 /* Sets `allowed` to whether `from` may use a member of `owner` with these flags, named through the class
  * `named`. May load nest hosts. */
-bool member_access(Thread *thread, Class *from, const Class *named, Class *owner, unsigned flags, bool *allowed);
+bool member_access(Thread *thread, Class *from, const Class *named, Class *owner, unsigned flags,
+                   bool *allowed);
 
 #endif

@@ -109,7 +109,8 @@ bool fail_constraint(Thread *thread, Buffer *message, const Class *a, const Clas
     return false;
 }
 
-static bool fail_constrained_load(Thread *thread, const Loader *loader, const Class *cls, const Class *earlier)
+static bool fail_constrained_load(Thread *thread, const Loader *loader, const Class *cls,
+                                  const Class *earlier)
 {
     Buffer message = {0};
     buffer_format(&message,

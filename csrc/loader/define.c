@@ -40,10 +40,11 @@ static bool check_signers(Thread *thread, Package *package, Text request, const 
     }
     if (package->signers == signers || signers_equal(package->signers, signers))
         return true;
-    return fail(&thread->error, ERROR_SECURITY,
-                "class \"~%.*s\"'s signer information does not match signer information of other classes in the "
-                "same package",
-                TEXT_ARGS(request));
+    return fail(
+        &thread->error, ERROR_SECURITY,
+        "class \"~%.*s\"'s signer information does not match signer information of other classes in the "
+        "same package",
+        TEXT_ARGS(request));
 }
 
 static bool check_sealing(Thread *thread, const Loader *loader, Package *package, const Source *source)
@@ -113,8 +114,8 @@ static Class *publish(Thread *thread, const Class *draft)
     *cls = *draft;
     cls->interfaces = (Class **)memcpy(cls + 1, (void *)draft->interfaces, direct * sizeof(Class *));
     if (all)
-        cls->all_interfaces =
-            (Class **)memcpy((void *)(cls->interfaces + direct), (void *)draft->all_interfaces, all * sizeof(Class *));
+        cls->all_interfaces = (Class **)memcpy((void *)(cls->interfaces + direct),
+                                               (void *)draft->all_interfaces, all * sizeof(Class *));
     cls->fields = (Field *)(cls->interfaces + direct + all);
     cls->methods = (Method *)(cls->fields + def->field_count);
     add_members(cls);
@@ -137,13 +138,15 @@ static Class *derive(Thread *thread, Loader *loader, ClassDef *def, const Source
                    .def = def,
                    .loader = loader,
                    .package = loader_package_of(loader, symbol_text(def->name), &thread->error),
-                   .interfaces = count <= USUAL_INTERFACES ? usual : (Class **)malloc(count * sizeof(Class *)),
+                   .interfaces =
+                       count <= USUAL_INTERFACES ? usual : (Class **)malloc(count * sizeof(Class *)),
                    .interface_count = count,
                    .flags = def->flags,
                    .source = source};
-    bool ok = draft.package && (draft.interfaces || fail_no_memory(&thread->error)) && thread_check_stack(thread) &&
-              load_interfaces(thread, &draft) && (!refusal || fail_again(&thread->error, refusal)) &&
-              load_superclass(thread, &draft) && check_package_allowed(thread, loader, symbol_text(def->name)) &&
+    bool ok = draft.package && (draft.interfaces || fail_no_memory(&thread->error)) &&
+              thread_check_stack(thread) && load_interfaces(thread, &draft) &&
+              (!refusal || fail_again(&thread->error, refusal)) && load_superclass(thread, &draft) &&
+              check_package_allowed(thread, loader, symbol_text(def->name)) &&
               check_supertypes(thread, &draft) && gather_supertypes(thread, &draft);
     if (ok)
         cls = publish(thread, &draft);
@@ -216,11 +219,13 @@ static Class *parse_and_derive(Thread *thread, Loader *loader, Text request, Tex
     return cls;
 }
 
-Class *define_from_bytes(Thread *thread, Loader *loader, const Text *request, Text bytes, const Source *source)
+Class *define_from_bytes(Thread *thread, Loader *loader, const Text *request, Text bytes,
+                         const Source *source)
 {
     if (request) {
-        Package *package =
-            check_request(thread, loader, *request) ? loader_package_of(loader, *request, &thread->error) : NULL;
+        Package *package = check_request(thread, loader, *request)
+                               ? loader_package_of(loader, *request, &thread->error)
+                               : NULL;
         if (!package || !check_signers(thread, package, *request, NULL)) {
             locate_error(thread->error, loader, *request, source);
             return NULL;

@@ -13,7 +13,8 @@ typedef struct Prefetch {
 
 /* `request` may be NULL, for whatever name the bytes give, and so may `source`. The bytes are not read
  * once any other code has run. */
-Class *define_from_bytes(Thread *thread, Loader *loader, const Text *request, Text bytes, const Source *source);
+Class *define_from_bytes(Thread *thread, Loader *loader, const Text *request, Text bytes,
+                         const Source *source);
 /* As a URLClassLoader defines what it finds, with the checks of sealing and signers. An entry that cannot
  * be read gives a ClassNotFoundException, with the reason as its cause. */
 Class *define_from_entry(Thread *thread, Loader *loader, Text request, const Entry *entry);

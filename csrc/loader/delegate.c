@@ -17,7 +17,8 @@ static Class *find_exclusively(Thread *thread, Loader *loader, Text request, con
     Class *cls = claim.waited ? loader_find_loaded(loader, request) : NULL;
     if (!cls) {
         uint64_t start = thread->finding++ ? 0 : os_now();
-        cls = entry ? define_from_entry(thread, loader, request, entry) : loader->find_class(thread, loader, request);
+        cls = entry ? define_from_entry(thread, loader, request, entry)
+                    : loader->find_class(thread, loader, request);
         if (!--thread->finding)
             thread->vm->stats.find_class_time += os_now() - start;
     }
@@ -36,7 +37,8 @@ static Class *find_in_sources(Thread *thread, Loader *loader, Text request, cons
 Class *loader_find_own(Thread *thread, Loader *loader, Text request)
 {
     Route route;
-    return route_class(thread, loader, request, &route) ? find_in_sources(thread, loader, request, &route) : NULL;
+    return route_class(thread, loader, request, &route) ? find_in_sources(thread, loader, request, &route)
+                                                        : NULL;
 }
 
 static Class *take_step(Thread *thread, Loader *loader, Loader *next, Text request, const Route *route)

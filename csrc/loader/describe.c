@@ -21,8 +21,8 @@ void describe_module(Buffer *out, const Class *cls)
 static void describe_home(Buffer *out, const Class *cls, bool with_parent)
 {
     const Module *module = cls->package->module;
-    buffer_format(out, "in %s%s of loader %s", module ? "module " : "unnamed module", module ? module->name : "",
-                  cls->loader->label);
+    buffer_format(out, "in %s%s of loader %s", module ? "module " : "unnamed module",
+                  module ? module->name : "", cls->loader->label);
     if (with_parent && cls->loader->role == ROLE_CUSTOM)
         buffer_format(out, ", parent loader %s", cls->loader->parent->label);
 }
@@ -47,7 +47,8 @@ void describe_places(Buffer *out, const Class *a, const Class *b)
     buffer_append(out, TEXT(")"));
 }
 
-void describe_member(Buffer *out, const VM *vm, const Class *owner, const Symbol *name, const Symbol *descriptor)
+void describe_member(Buffer *out, const VM *vm, const Class *owner, const Symbol *name,
+                     const Symbol *descriptor)
 {
     if (vm->feature <= 8) {
         buffer_format(out, "~%s%s%s%s", owner ? owner->name->text : "", owner ? "." : "", name->text,

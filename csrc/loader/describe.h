@@ -14,7 +14,8 @@ void describe_place(Buffer *out, const Class *cls, bool with_parent);
 void describe_places(Buffer *out, const Class *a, const Class *b);
 
 /* A method as this JDK's messages spell it: "'void a.B.f(int)'", or "a.B.f(I)V". `owner` may be NULL. */
-void describe_member(Buffer *out, const VM *vm, const Class *owner, const Symbol *name, const Symbol *descriptor);
+void describe_member(Buffer *out, const VM *vm, const Class *owner, const Symbol *name,
+                     const Symbol *descriptor);
 
 static inline const char *access_word(unsigned flags)
 {

@@ -60,7 +60,8 @@ Class *class_array_of(Thread *thread, Class *component)
         buffer_format(&name, "[%c", component->primitive);
     else
         buffer_format(&name, component->component ? "[%s" : "[L%s;", component->name->text);
-    Class **interfaces = (Class **)arena_copy(&component->loader->arena, (void *)supertypes, 2 * sizeof(Class *));
+    Class **interfaces =
+        (Class **)arena_copy(&component->loader->arena, (void *)supertypes, 2 * sizeof(Class *));
     bool room = (interfaces && !name.failed) || fail_no_memory(&thread->error);
     Class *array = room ? new_type(thread, component->loader, buffer_text(&name), CLASS_ARRAY) : NULL;
     buffer_free(&name);
@@ -141,8 +142,8 @@ static bool is_plausible_name(Text name)
     if (dimensions && kind != 'L')
         return name.length == dimensions + 1 && kind != 'V' && primitive_name(kind);
     Text element = name_element(name);
-    return element.length && (!dimensions || name.data[name.length - 1] == ';') && !text_contains(element, ';') &&
-           !text_contains(element, '[');
+    return element.length && (!dimensions || name.data[name.length - 1] == ';') &&
+           !text_contains(element, ';') && !text_contains(element, '[');
 }
 
 Class *loader_for_name(Thread *thread, Loader *loader, Text request)

@@ -107,7 +107,8 @@ Package *loader_package_of(Loader *loader, Text name, Error **error)
     VM *vm = loader->vm;
     Text wanted = text_before_last(name, '/');
     /* Classes tend to come package by package. */
-    Package *package = loader->defined.count ? loader->defined.items[loader->defined.count - 1]->package : NULL;
+    Package *package =
+        loader->defined.count ? loader->defined.items[loader->defined.count - 1]->package : NULL;
     if (package && text_equal(symbol_text(package->name), wanted))
         return package;
     Symbol *key = symbol_intern(vm->symbols, wanted);

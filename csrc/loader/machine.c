@@ -35,7 +35,8 @@ static bool open_jdk(VM *vm, const VmOptions *options, Error **error)
         return false;
     if (vm->feature > 8)
         return !options->ext_dirs ||
-               fail(error, ERROR_VALUE, "ext_dirs needs JDK 8, and this is JDK %d: use the class path", vm->feature);
+               fail(error, ERROR_VALUE, "ext_dirs needs JDK 8, and this is JDK %d: use the class path",
+                    vm->feature);
     return loader_path(vm->boot, error) && jdk_add_boot_jars(vm->jdk, vm->boot->path, error) &&
            loader_path(vm->platform, error) &&
            jdk_add_extensions(vm->jdk, options->ext_dirs, vm->platform->path, error);

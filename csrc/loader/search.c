@@ -118,8 +118,8 @@ static bool search_modules(Thread *thread, const Loader *loader, Text name, Want
     if (!jdk_package_module(jdk, package, &owner, &thread->error))
         return false;
     if (owner) {
-        bool visible =
-            wanted == ALL_COPIES || text_ends_with(name, TEXT(".class")) || module_opens(jdk, owner, package, NULL);
+        bool visible = wanted == ALL_COPIES || text_ends_with(name, TEXT(".class")) ||
+                       module_opens(jdk, owner, package, NULL);
         return !visible || search_module(thread, loader, owner, name, entries);
     }
     if (!jdk_modules(jdk, &modules, &count, &thread->error))

@@ -22,8 +22,8 @@ bool check_not_circular(Thread *thread, const Loader *loader, const Symbol *name
 
 static bool fail_too_deep(Thread *thread, const Class *draft)
 {
-    return fail(&thread->error, ERROR_LIMIT, "~%s is in a chain of more than %d supertypes", draft->name->text,
-                MAX_HIERARCHY_HEIGHT);
+    return fail(&thread->error, ERROR_LIMIT, "~%s is in a chain of more than %d supertypes",
+                draft->name->text, MAX_HIERARCHY_HEIGHT);
 }
 
 static Class *load_supertype(Thread *thread, const Class *draft, Symbol *name, const char *relation)
@@ -49,7 +49,8 @@ static Class *load_supertype(Thread *thread, const Class *draft, Symbol *name, c
 }
 
 /* Fails with a message about `draft` and a supertype, which `format` takes in that order. */
-static bool refuse(Thread *thread, ErrorKind kind, const char *format, const Class *draft, const Class *supertype)
+static bool refuse(Thread *thread, ErrorKind kind, const char *format, const Class *draft,
+                   const Class *supertype)
 {
     fail(&thread->error, kind, format, draft->name->text, supertype->name->text);
     error_about(thread->error, supertype);
@@ -61,8 +62,8 @@ static bool fail_not_an_interface(Thread *thread, const Class *draft, const Clas
     if (thread->vm->feature <= 8)
         return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Implementing class", draft, supertype);
     Buffer message = {0};
-    buffer_format(&message, "class ~%s can not implement ~%s, because it is not an interface (", draft->name->text,
-                  supertype->name->text);
+    buffer_format(&message, "class ~%s can not implement ~%s, because it is not an interface (",
+                  draft->name->text, supertype->name->text);
     describe_place(&message, supertype, false);
     buffer_append(&message, TEXT(")"));
     fail_with(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, &message);
@@ -73,7 +74,8 @@ static bool fail_not_an_interface(Thread *thread, const Class *draft, const Clas
 bool load_interfaces(Thread *thread, Class *draft)
 {
     for (uint32_t i = 0; i < draft->interface_count; i++) {
-        Class *interface = load_supertype(thread, draft, draft->def->interfaces.items[i], "superinterface of");
+        Class *interface =
+            load_supertype(thread, draft, draft->def->interfaces.items[i], "superinterface of");
         if (!interface)
             return false;
         if (!class_is_interface(interface))
@@ -90,9 +92,9 @@ bool load_superclass(Thread *thread, Class *draft)
     draft->super = load_supertype(thread, draft, draft->def->super_name, "superclass of");
     if (!draft->super)
         return false;
-    return !class_is_interface(draft->super) || refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE,
-                                                       "class ~%s has interface ~%s as super class", draft,
-                                                       draft->super);
+    return !class_is_interface(draft->super) ||
+           refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "class ~%s has interface ~%s as super class",
+                  draft, draft->super);
 }
 
 static bool is_permitted(const Class *draft, const Class *sealed)
@@ -144,8 +146,8 @@ static bool check_not_final(Thread *thread, const Class *draft)
         return true;
     if (thread->vm->feature <= 8)
         return refuse(thread, ERROR_VERIFY, "Cannot inherit from final class", draft, draft->super);
-    return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "class ~%s cannot inherit from final class ~%s", draft,
-                  draft->super);
+    return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "class ~%s cannot inherit from final class ~%s",
+                  draft, draft->super);
 }
 
 static bool check_final_override(Thread *thread, const Class *draft, const MethodDef *def)

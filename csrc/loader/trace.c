@@ -50,8 +50,8 @@ void trace_record(const Thread *thread, const char *kind, Text name, const Loade
                        arena_string(&trace->text, text_of(loader->name)),
                        thread->trigger.reason ? arena_string(&trace->text, buffer_text(&trigger)) : NULL,
                        now - trace->start};
-        if (trigger.failed || !event.name.data || !event.loader || (thread->trigger.reason && !event.trigger) ||
-            !VECTOR_PUSH(&trace->events, event))
+        if (trigger.failed || !event.name.data || !event.loader ||
+            (thread->trigger.reason && !event.trigger) || !VECTOR_PUSH(&trace->events, event))
             trace->incomplete = true;
     }
     buffer_free(&trigger);

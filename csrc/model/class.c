@@ -116,7 +116,8 @@ InterfaceMethods class_find_interface_methods(Class *cls, const Symbol *name, co
     /* Backwards, an interface comes before those that it extends, and so can rule them out. */
     for (uint32_t i = cls->all_interface_count; i-- > 0;) {
         Class *interface = cls->all_interfaces[i];
-        Method *method = interface->visit == visit ? NULL : class_declared_method(interface, name, descriptor);
+        Method *method =
+            interface->visit == visit ? NULL : class_declared_method(interface, name, descriptor);
         if (!method || !method_is_virtual(method))
             continue;
         for (uint32_t j = 0; j < interface->all_interface_count; j++)

@@ -26,11 +26,11 @@ struct Loader {
     VECTOR(Text) parent_first; /* packages that a child-first loader leaves to its parent */
 
     Arena arena;
-    Table recorded;          /* name to Class, for which it is the defining or an initiating loader */
-    VECTOR(Class *) defined; /* in order; arrays are left out */
-    Table packages;          /* name to Package */
+    Table recorded;           /* name to Class, for which it is the defining or an initiating loader */
+    VECTOR(Class *) defined;  /* in order; arrays are left out */
+    Table packages;           /* name to Package */
     VECTOR(Error *) failures; /* of its classes' resolutions, which are remembered */
-    Table labels;            /* name to the Source that stands for a `source` given to defineClass */
+    Table labels;             /* name to the Source that stands for a `source` given to defineClass */
 };
 
 #endif

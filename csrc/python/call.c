@@ -1,7 +1,7 @@
 /* Entering and leaving the core: the VM's lifetime, its lock and the GIL. */
+#include "python/objects.h"
 #include "loader/machine.h"
 #include "loader/thread.h"
-#include "python/objects.h"
 #include "scan/load_all.h"
 
 static void detach(Thread *thread)
@@ -20,8 +20,8 @@ void thread_attach(Thread *thread)
 bool watcher_notify(const Watcher *watcher)
 {
     const Progress *progress = watcher->progress;
-    PyObject *result = PyObject_CallFunction(watcher->callback, "snn", progress->phase, (Py_ssize_t)progress->done,
-                                             (Py_ssize_t)progress->total);
+    PyObject *result = PyObject_CallFunction(watcher->callback, "snn", progress->phase,
+                                             (Py_ssize_t)progress->done, (Py_ssize_t)progress->total);
     Py_XDECREF(result);
     return result;
 }

@@ -3,10 +3,10 @@
 
 #include <structmember.h>
 
+#include "python/classfile.h"
 #include "link/layout.h"
 #include "link/link.h"
 #include "link/select.h"
-#include "python/classfile.h"
 #include "source/source.h"
 
 PyObject *class_wrap(Class *cls)
@@ -40,7 +40,8 @@ PyObject *class_list(Class *const *classes, size_t count)
 Class *class_unwrap(VmObject *owner, PyObject *object, const char *what)
 {
     if (!Py_IS_TYPE(object, owner->state->class_type))
-        PyErr_Format(PyExc_TypeError, "%s must be a classloader.Class, not %s", what, Py_TYPE(object)->tp_name);
+        PyErr_Format(PyExc_TypeError, "%s must be a classloader.Class, not %s", what,
+                     Py_TYPE(object)->tp_name);
     else if (((ClassObject *)object)->loader->owner != owner)
         PyErr_Format(PyExc_ValueError, "%s is a class of another VM", what);
     else
@@ -145,20 +146,24 @@ static PyObject *read_methods(Class *cls)
 
 static PyObject *read_classfile(Class *cls)
 {
-    return cls->def->pool ? classfile_from_def(owner_of(cls->loader->vm)->state, cls->def) : Py_NewRef(Py_None);
+    return cls->def->pool ? classfile_from_def(owner_of(cls->loader->vm)->state, cls->def)
+                          : Py_NewRef(Py_None);
 }
 
 static PyObject *read_annotations(Class *cls)
 {
     PyObject *file = read_classfile(cls);
-    PyObject *annotations = !file ? NULL : file == Py_None ? PyList_New(0) : PyObject_GetAttrString(file, "annotations");
+    PyObject *annotations = !file             ? NULL
+                            : file == Py_None ? PyList_New(0)
+                                              : PyObject_GetAttrString(file, "annotations");
     Py_XDECREF(file);
     return annotations;
 }
 
 static PyObject *class_get_state(ClassObject *self, void *Py_UNUSED(unused))
 {
-    static const char *const names[] = {"loaded", "verified", "linked", "initializing", "initialized", "erroneous"};
+    static const char *const names[] = {"loaded",       "verified",    "linked",
+                                        "initializing", "initialized", "erroneous"};
     VmObject *owner = self->loader->owner;
     Call call;
     if (!call_begin(&call, owner))
@@ -215,7 +220,8 @@ static PyObject *class_select(ClassObject *self, PyObject *given)
     if (!resolved || !loader_begin(&call, self->loader))
         return NULL;
     Class *cls = self->cls->kind == CLASS_ARRAY ? self->cls->super : self->cls;
-    if (class_is_interface(cls) || (!class_is_interface(resolved->owner) && !class_is_subclass(cls, resolved->owner)))
+    if (class_is_interface(cls) ||
+        (!class_is_interface(resolved->owner) && !class_is_subclass(cls, resolved->owner)))
         fail(&call.thread->error, ERROR_VALUE, "~%s is not a class that extends ~%s", cls->name->text,
              resolved->owner->name->text);
     else if (link_class(call.thread, cls, NULL))
@@ -227,7 +233,8 @@ static PyObject *class_is_assignable_from(ClassObject *self, PyObject *given)
 {
     VmObject *owner = self->loader->owner;
     const Class *other = class_unwrap(owner, given, "the other class");
-    return other && vm_pin(owner) ? vm_unpin(owner, PyBool_FromLong(class_is_subtype(other, self->cls))) : NULL;
+    return other && vm_pin(owner) ? vm_unpin(owner, PyBool_FromLong(class_is_subtype(other, self->cls)))
+                                  : NULL;
 }
 
 static PyObject *class_html(ClassObject *self, PyObject *Py_UNUSED(unused))
@@ -264,21 +271,26 @@ static PyGetSetDef class_getset[] = {
     DATA(annotations, "Its annotations."),
     {"state", (getter)class_get_state, NULL, "How far it has come.", NULL},
     {"instance_size", (getter)class_get_instance_size, NULL, "The bytes that an instance takes.", NULL},
-    {"vtable", (getter)class_get_vtable, NULL, "The method in each slot of its vtable. Links the class.", NULL},
+    {"vtable", (getter)class_get_vtable, NULL, "The method in each slot of its vtable. Links the class.",
+     NULL},
     {"references", (getter)class_references, NULL,
      "Resolves each symbolic reference in its code, and lists them with their targets or errors.", NULL},
     {0},
 };
 
 static PyMethodDef class_methods[] = {
-    {"verify", AS_METHOD(class_verify), METH_NOARGS, "verify($self, /)\n--\n\nVerifies it and its supertypes."},
-    {"link", AS_METHOD(class_link), METH_NOARGS, "link($self, /)\n--\n\nVerifies and prepares it and its supertypes."},
+    {"verify", AS_METHOD(class_verify), METH_NOARGS,
+     "verify($self, /)\n--\n\nVerifies it and its supertypes."},
+    {"link", AS_METHOD(class_link), METH_NOARGS,
+     "link($self, /)\n--\n\nVerifies and prepares it and its supertypes."},
     {"resolve", AS_METHOD(class_resolve), METH_NOARGS,
      "resolve($self, /)\n--\n\nLinks it, resolves every symbolic reference, and raises the first failure."},
     {"field", AS_METHOD(class_field), METH_VARARGS | METH_KEYWORDS,
-     "field($self, /, name, descriptor=None)\n--\n\nThe one field of this name that it declares or inherits."},
+     "field($self, /, name, descriptor=None)\n--\n\nThe one field of this name that it declares or "
+     "inherits."},
     {"method", AS_METHOD(class_method), METH_VARARGS | METH_KEYWORDS,
-     "method($self, /, name, descriptor=None)\n--\n\nThe one method of this name that it declares or inherits."},
+     "method($self, /, name, descriptor=None)\n--\n\nThe one method of this name that it declares or "
+     "inherits."},
     {"select", AS_METHOD(class_select), METH_O,
      "select($self, method, /)\n--\n\nWhat a virtual call of `method` runs on an instance. Links the class."},
     {"is_assignable_from", AS_METHOD(class_is_assignable_from), METH_O,

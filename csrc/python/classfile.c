@@ -1,9 +1,9 @@
 #include "python/classfile.h"
 
+#include "python/classfile_member.h"
 #include "base/cursor.h"
 #include "classfile/pack.h"
 #include "classfile/parser.h"
-#include "python/classfile_member.h"
 #include "source/source.h"
 
 typedef struct ClassFileObject {

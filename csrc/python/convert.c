@@ -1,7 +1,7 @@
 /* Text between Python and the core. */
+#include "python/objects.h"
 #include "base/unicode.h"
 #include "model/descriptor.h"
-#include "python/objects.h"
 
 static PyObject *decode(Text text, bool exchange)
 {

@@ -104,16 +104,17 @@ static PyObject *lines_of(const char *text)
 
 static bool set_details(PyObject *exception, const Error *error)
 {
-    static const char *const names[DETAIL_COUNT] = {
-        [DETAIL_CLASS] = "class_name", [DETAIL_METHOD] = "method", [DETAIL_LOADER] = "loader",
-        [DETAIL_SOURCE] = "source",    [DETAIL_ENTRY] = "entry",   [DETAIL_TARGET] = "target",
-        [DETAIL_NOTES] = "_notes"};
+    static const char *const names[DETAIL_COUNT] = {[DETAIL_CLASS] = "class_name", [DETAIL_METHOD] = "method",
+                                                    [DETAIL_LOADER] = "loader",    [DETAIL_SOURCE] = "source",
+                                                    [DETAIL_ENTRY] = "entry",      [DETAIL_TARGET] = "target",
+                                                    [DETAIL_NOTES] = "_notes"};
     for (int i = 0; i < DETAIL_COUNT; i++) {
         const char *detail = error->details[i];
-        if (detail && !set_attribute(exception, names[i],
-                                     i == DETAIL_NOTES                         ? lines_of(detail)
-                                     : i == DETAIL_CLASS || i == DETAIL_TARGET ? py_class_name(text_of(detail))
-                                                                               : py_string(detail)))
+        if (detail &&
+            !set_attribute(exception, names[i],
+                           i == DETAIL_NOTES                         ? lines_of(detail)
+                           : i == DETAIL_CLASS || i == DETAIL_TARGET ? py_class_name(text_of(detail))
+                                                                     : py_string(detail)))
             return false;
     }
     return error->offset < 0 || set_attribute(exception, "offset", PyLong_FromLong(error->offset));
@@ -175,7 +176,8 @@ PyObject *py_raise_in(ModuleState *state, VmObject *owner, Error **slot)
 {
     PyObject *exception = py_exception(state, owner, *slot);
     if (exception && (*slot)->foreign)
-        PyErr_Restore(Py_NewRef(Py_TYPE(exception)), Py_NewRef(exception), PyException_GetTraceback(exception));
+        PyErr_Restore(Py_NewRef(Py_TYPE(exception)), Py_NewRef(exception),
+                      PyException_GetTraceback(exception));
     else if (exception)
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);

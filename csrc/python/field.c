@@ -1,7 +1,7 @@
 /* The Field type. */
+#include "python/member.h"
 #include "link/layout.h"
 #include "model/descriptor.h"
-#include "python/member.h"
 
 PyObject *field_wrap(Field *field)
 {
@@ -50,8 +50,9 @@ static PyObject *static_value(const Field *field)
     char kind = field->def->descriptor->text[0];
     if (!kind_is_reference(kind))
         return primitive_to_py(kind, field->owner->statics + field->offset);
-    return field->def->constant ? py_text(symbol_text(pool_symbol(field->owner->def->pool, field->def->constant)))
-                                : Py_NewRef(Py_None);
+    return field->def->constant
+               ? py_text(symbol_text(pool_symbol(field->owner->def->pool, field->def->constant)))
+               : Py_NewRef(Py_None);
 }
 
 static PyObject *field_get_value(MemberObject *self, void *Py_UNUSED(unused))
@@ -64,14 +65,15 @@ static PyObject *field_get_value(MemberObject *self, void *Py_UNUSED(unused))
         fail(&call.thread->error, ERROR_VALUE, "~%s.%s is an instance field: only a static has one value",
              field->owner->name->text, self->name->text);
     else if (field->owner->state < STATE_LINKED)
-        fail(&call.thread->error, ERROR_FOREIGN, "~%s is not prepared, so its statics have no values: link() it first",
-             field->owner->name->text);
+        fail(&call.thread->error, ERROR_FOREIGN,
+             "~%s is not prepared, so its statics have no values: link() it first", field->owner->name->text);
     return vm_unpin(call.owner, call_leave(&call) ? static_value(field) : NULL);
 }
 
 static PyGetSetDef field_getset[] = {
     MEMBER_GETTERS,
-    {"offset", (getter)field_get_offset, NULL, "Where it is in an instance, or among its class's statics.", NULL},
+    {"offset", (getter)field_get_offset, NULL, "Where it is in an instance, or among its class's statics.",
+     NULL},
     {"value", (getter)field_get_value, NULL, "What a static holds now. Its class must be linked.", NULL},
     {0},
 };

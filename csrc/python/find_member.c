@@ -1,6 +1,6 @@
 /* Class.field and Class.method: one member by its name, and its descriptor where the name is not enough. */
-#include "loader/describe.h"
 #include "python/objects.h"
+#include "loader/describe.h"
 
 typedef struct Search {
     bool fields;
@@ -47,8 +47,8 @@ static void find(Thread *thread, Class *cls, Text name, Search *search)
         search_hierarchy(search, cls);
     const char *choices = buffer_string(&search->choices);
     if (search->matches > 1) {
-        fail(&thread->error, ERROR_VALUE, "~%s.%.*s is overloaded; give one of these descriptors: %s", cls->name->text,
-             TEXT_ARGS(name), choices);
+        fail(&thread->error, ERROR_VALUE, "~%s.%.*s is overloaded; give one of these descriptors: %s",
+             cls->name->text, TEXT_ARGS(name), choices);
     } else if (!search->matches) {
         fail(&thread->error, search->fields ? ERROR_NO_SUCH_FIELD : ERROR_NO_SUCH_METHOD, "~%s.%.*s%s%.*s",
              cls->name->text, TEXT_ARGS(name), search->fields && search->descriptor.length ? ":" : "",
@@ -64,8 +64,8 @@ static PyObject *find_member(ClassObject *self, PyObject *args, PyObject *keywor
     PyObject *given_name, *given_descriptor = Py_None, *result = NULL;
     Buffer name = {0}, descriptor = {0};
     Call call;
-    if (PyArg_ParseTupleAndKeywords(args, keywords, "U|O", (char *[]){"name", "descriptor", NULL}, &given_name,
-                                    &given_descriptor) &&
+    if (PyArg_ParseTupleAndKeywords(args, keywords, "U|O", (char *[]){"name", "descriptor", NULL},
+                                    &given_name, &given_descriptor) &&
         text_from_py(&name, given_name, "name") &&
         (given_descriptor == Py_None || text_from_py(&descriptor, given_descriptor, "descriptor")) &&
         call_begin(&call, self->loader->owner)) {

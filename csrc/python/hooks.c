@@ -1,6 +1,6 @@
 /* Overrides written in Python, as the core calls them. */
-#include "loader/thread.h"
 #include "python/objects.h"
+#include "loader/thread.h"
 
 enum { LOAD_CLASS = 1, FIND_CLASS = 2, RESOURCES = 4 };
 
@@ -26,16 +26,19 @@ static Class *call_hook(Thread *thread, Loader *loader, Text request, PyObject *
 
 static Class *load_class_hook(Thread *thread, Loader *loader, Text request)
 {
-    return call_hook(thread, loader, request, owner_of(thread->vm)->state->strings.loadClass, "loadClass's result");
+    return call_hook(thread, loader, request, owner_of(thread->vm)->state->strings.loadClass,
+                     "loadClass's result");
 }
 
 static Class *find_class_hook(Thread *thread, Loader *loader, Text request)
 {
-    return call_hook(thread, loader, request, owner_of(thread->vm)->state->strings.findClass, "findClass's result");
+    return call_hook(thread, loader, request, owner_of(thread->vm)->state->strings.findClass,
+                     "findClass's result");
 }
 
 /* Adds `bit` to `overrides` unless the attribute is the loader's own built-in method. */
-static bool note_override(LoaderObject *self, PyObject *name, PyCFunction builtin, unsigned bit, unsigned *overrides)
+static bool note_override(LoaderObject *self, PyObject *name, PyCFunction builtin, unsigned bit,
+                          unsigned *overrides)
 {
     PyObject *method = PyObject_GetAttr((PyObject *)self, name);
     if (!method)
@@ -51,8 +54,10 @@ static bool refresh(LoaderObject *self)
 {
     const ModuleState *state = self->owner->state;
     unsigned overrides = 0;
-    if (!note_override(self, state->strings.loadClass, AS_METHOD(loader_load_class_method), LOAD_CLASS, &overrides) ||
-        !note_override(self, state->strings.findClass, AS_METHOD(loader_find_class_method), FIND_CLASS, &overrides))
+    if (!note_override(self, state->strings.loadClass, AS_METHOD(loader_load_class_method), LOAD_CLASS,
+                       &overrides) ||
+        !note_override(self, state->strings.findClass, AS_METHOD(loader_find_class_method), FIND_CLASS,
+                       &overrides))
         return false;
     if (overrides == self->overrides)
         return true;
@@ -81,7 +86,9 @@ int loader_overrides_resources(LoaderObject *self)
 {
     const ModuleState *state = self->owner->state;
     unsigned overrides = 0;
-    bool ok = note_override(self, state->strings.getResource, AS_METHOD(loader_get_resource), RESOURCES, &overrides) &&
-              note_override(self, state->strings.findResource, AS_METHOD(loader_find_resource), RESOURCES, &overrides);
+    bool ok = note_override(self, state->strings.getResource, AS_METHOD(loader_get_resource), RESOURCES,
+                            &overrides) &&
+              note_override(self, state->strings.findResource, AS_METHOD(loader_find_resource), RESOURCES,
+                            &overrides);
     return ok ? overrides != 0 : -1;
 }

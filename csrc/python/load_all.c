@@ -1,8 +1,8 @@
 /* ClassLoader.load_all. */
 #include "scan/load_all.h"
 
-#include "base/os.h"
 #include "python/objects.h"
+#include "base/os.h"
 
 static PyObject *make_result(VmObject *owner, const Survey *survey)
 {
@@ -12,7 +12,8 @@ static PyObject *make_result(VmObject *owner, const Survey *survey)
     bool ok = classes && errors;
     for (size_t i = 0; ok && i < survey->outcomes.count; i++) {
         const Outcome *outcome = &survey->outcomes.items[i];
-        PyObject *value = outcome->error ? py_exception(owner->state, owner, outcome->error) : class_wrap(outcome->cls);
+        PyObject *value =
+            outcome->error ? py_exception(owner->state, owner, outcome->error) : class_wrap(outcome->cls);
         ok = value && py_put(outcome->error ? errors : classes, py_class_name(outcome->request), value);
     }
     if (collecting)
@@ -38,8 +39,9 @@ PyObject *loader_load_all(LoaderObject *self, PyObject *args, PyObject *keywords
     Survey survey = {.threads = os_processors()};
     Watcher watcher = {Py_None, &survey.progress};
     Call call;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$pO&O:load_all", (char *[]){"link", "threads", "progress", NULL},
-                                     &link, thread_count_from_py, &survey.threads, &watcher.callback) ||
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$pO&O:load_all",
+                                     (char *[]){"link", "threads", "progress", NULL}, &link,
+                                     thread_count_from_py, &survey.threads, &watcher.callback) ||
         !loader_begin(&call, self))
         return NULL;
     Thread *thread = call.thread;

@@ -48,7 +48,8 @@ static bool create(LoaderObject *self, LoaderObject *parent, const char *name, b
     Error **error = &call.thread->error;
     Py_ssize_t count = PyList_GET_SIZE(owner->loaders);
     if (self->owner) {
-        fail(error, ERROR_VALUE, "this loader already has a parent: call ClassLoader.__init__ once, before any use");
+        fail(error, ERROR_VALUE,
+             "this loader already has a parent: call ClassLoader.__init__ once, before any use");
     } else if (PyList_Append(owner->loaders, (PyObject *)self) < 0) {
         PyErr_Clear();
         fail_no_memory(error);
@@ -73,7 +74,8 @@ static LoaderObject *choose_parent(LoaderObject *self, PyObject *parent)
     if (parent && parent != Py_None) {
         if (parent != (PyObject *)self && PyObject_TypeCheck(parent, state->loader_type))
             return loader_bind_default((LoaderObject *)parent) ? (LoaderObject *)Py_NewRef(parent) : NULL;
-        PyErr_Format(PyExc_TypeError, "parent must be another ClassLoader or None, not %s", Py_TYPE(parent)->tp_name);
+        PyErr_Format(PyExc_TypeError, "parent must be another ClassLoader or None, not %s",
+                     Py_TYPE(parent)->tp_name);
         return NULL;
     }
     PyObject *vm = self->home && self->home != Py_None ? Py_NewRef(self->home)
@@ -133,7 +135,8 @@ static int loader_set_name(LoaderObject *self, PyObject *value, void *Py_UNUSED(
 static int loader_init(LoaderObject *self, PyObject *args, PyObject *keywords)
 {
     PyObject *parent = NULL, *name = Py_None;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O$O", (char *[]){"parent", "name", NULL}, &parent, &name) ||
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O$O", (char *[]){"parent", "name", NULL}, &parent,
+                                     &name) ||
         (name != Py_None && loader_set_name(self, name, NULL) < 0))
         return -1;
     return bind(self, parent) ? 0 : -1;
@@ -150,7 +153,8 @@ static int loader_traverse(LoaderObject *self, visitproc visit, void *arg)
     return 0;
 }
 
-/* The tie to the VM stays, since wrappers reach the VM through it; the VM's own clearing breaks that cycle. */
+/* The tie to the VM stays, since wrappers reach the VM through it; the VM's own clearing breaks that cycle.
+ */
 static int loader_clear(LoaderObject *self)
 {
     Py_CLEAR(self->home);
@@ -218,7 +222,8 @@ static PyObject *loader_get_classes(LoaderObject *self, void *Py_UNUSED(unused))
         return NULL;
     Arena arena = {0};
     size_t count = self->loader->defined.count;
-    Class **defined = (Class **)arena_copy(&arena, (void *)self->loader->defined.items, count * sizeof(Class *));
+    Class **defined =
+        (Class **)arena_copy(&arena, (void *)self->loader->defined.items, count * sizeof(Class *));
     PyObject *classes = !call_leave(&call) ? NULL : defined ? PyDict_New() : PyErr_NoMemory();
     for (size_t i = 0; classes && defined && i < count; i++)
         if (!py_put(classes, py_class_name(symbol_text(defined[i]->name)), class_wrap(defined[i])))
@@ -301,7 +306,8 @@ static PyObject *loader_close_sources(LoaderObject *self, PyObject *Py_UNUSED(un
 }
 
 static PyGetSetDef loader_getset[] = {
-    {"name", (getter)loader_get_name, (setter)loader_set_name, "The name that traces and errors call it by.", NULL},
+    {"name", (getter)loader_get_name, (setter)loader_set_name, "The name that traces and errors call it by.",
+     NULL},
     {"parent", (getter)loader_get_parent, (setter)loader_set_parent, "None for the boot loader alone.", NULL},
     {"vm", (getter)loader_get_vm, NULL, "The VM that it belongs to.", NULL},
     {"classpath", (getter)loader_get_classpath, NULL, "Its own entries, in order.", NULL},
@@ -324,8 +330,10 @@ static PyMethodDef loader_methods[] = {
     {"defineClass", AS_METHOD(loader_define_class), NAMED,
      "defineClass($self, /, name, data, offset=0, length=None, *, source=None)\n--\n\n"
      "Makes a class of this loader from a class file's bytes. `source` says where they came from."},
-    {"resolveClass", AS_METHOD(loader_resolve_class), METH_O, "resolveClass($self, cls, /)\n--\n\nLinks the class."},
-    {"getParent", AS_METHOD(loader_parent_method), METH_NOARGS, "getParent($self, /)\n--\n\nThe same as `parent`."},
+    {"resolveClass", AS_METHOD(loader_resolve_class), METH_O,
+     "resolveClass($self, cls, /)\n--\n\nLinks the class."},
+    {"getParent", AS_METHOD(loader_parent_method), METH_NOARGS,
+     "getParent($self, /)\n--\n\nThe same as `parent`."},
     {"getClassLoadingLock", AS_METHOD(loader_get_lock), NAMED,
      "getClassLoadingLock($self, /, name)\n--\n\n"
      "A re-entrant lock, for `with`, that keeps other threads from defining this name in this loader."},
@@ -336,7 +344,8 @@ static PyMethodDef loader_methods[] = {
     {"getResources", AS_METHOD(loader_get_resources), NAMED,
      "getResources($self, /, name)\n--\n\nEvery file of this name, in delegation order."},
     {"findResource", AS_METHOD(loader_find_resource), NAMED,
-     "findResource($self, /, name)\n--\n\nThe first file of this name in this loader's own sources; else None."},
+     "findResource($self, /, name)\n--\n\nThe first file of this name in this loader's own sources; else "
+     "None."},
     {"findResources", AS_METHOD(loader_find_resources), NAMED,
      "findResources($self, /, name)\n--\n\nEvery file of this name in this loader's own sources."},
     {"load_all", AS_METHOD(loader_load_all), NAMED,
@@ -362,9 +371,10 @@ static PyMemberDef loader_members[] = {
 };
 
 static PyType_Slot loader_slots[] = {
-    {Py_tp_doc, "A class loader, as java.lang.ClassLoader. Override findClass, or loadClass.\n\n"
-                "ClassLoader(parent, *, name=None): an omitted parent is the current VM's app loader, and None "
-                "is its boot loader."},
+    {Py_tp_doc,
+     "A class loader, as java.lang.ClassLoader. Override findClass, or loadClass.\n\n"
+     "ClassLoader(parent, *, name=None): an omitted parent is the current VM's app loader, and None "
+     "is its boot loader."},
     {Py_tp_new, (void *)loader_type_new},
     {Py_tp_init, (void *)loader_init},
     {Py_tp_traverse, (void *)loader_traverse},

@@ -1,6 +1,6 @@
 /* What getClassLoadingLock returns: a loader's claim to one name, for Python to hold. */
-#include "loader/thread.h"
 #include "python/objects.h"
+#include "loader/thread.h"
 
 typedef struct Held {
     Claim claim;

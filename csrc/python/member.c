@@ -78,8 +78,8 @@ PyObject *member_repr(MemberObject *self)
     if (member_vm(self)->closed)
         return PyUnicode_FromFormat("<%s, closed>", kind);
     Buffer full = {0};
-    buffer_format(&full, "~%s.%s%s%s", self->owner->cls->name->text, self->name->text, is_field(self) ? ":" : "",
-                  self->descriptor->text);
+    buffer_format(&full, "~%s.%s%s%s", self->owner->cls->name->text, self->name->text,
+                  is_field(self) ? ":" : "", self->descriptor->text);
     PyObject *name = full.failed ? PyErr_NoMemory() : py_text(buffer_text(&full));
     PyObject *text = name ? PyUnicode_FromFormat("<%s %R>", kind, name) : NULL;
     Py_XDECREF(name);
@@ -92,7 +92,8 @@ PyObject *member_compare(MemberObject *self, PyObject *other, int operation)
     if (!Py_IS_TYPE(other, Py_TYPE(self)) || (operation != Py_EQ && operation != Py_NE))
         Py_RETURN_NOTIMPLEMENTED;
     const MemberObject *that = (MemberObject *)other;
-    return PyBool_FromLong((self->owner == that->owner && self->position == that->position) == (operation == Py_EQ));
+    return PyBool_FromLong((self->owner == that->owner && self->position == that->position) ==
+                           (operation == Py_EQ));
 }
 
 Py_hash_t member_hash(MemberObject *self)

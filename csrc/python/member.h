@@ -34,14 +34,16 @@ Py_hash_t member_hash(MemberObject *self);
 PyObject *member_get(MemberObject *self, void *what);
 
 #define MEMBER_DATA(name, doc) {name, (getter)member_get, NULL, doc, name}
-#define MEMBER_GETTERS                                                                                       \
-    MEMBER_DATA("name", "Its name."), MEMBER_DATA("descriptor", "Its type, as the class file spells it."),   \
-        MEMBER_DATA("flags", "Its access flags."), MEMBER_DATA("is_static", "Whether it is static."),        \
+#define MEMBER_GETTERS                                                                                     \
+    MEMBER_DATA("name", "Its name."), MEMBER_DATA("descriptor", "Its type, as the class file spells it."), \
+        MEMBER_DATA("flags", "Its access flags."), MEMBER_DATA("is_static", "Whether it is static."),      \
         MEMBER_DATA("owner", "The class that declares it."), MEMBER_DATA("annotations", "Its annotations.")
 
-#define MEMBER_SLOTS                                                                                         \
-    {Py_tp_traverse, (void *)member_traverse}, {Py_tp_dealloc, (void *)member_dealloc},                      \
-        {Py_tp_repr, (void *)member_repr}, {Py_tp_richcompare, (void *)member_compare},                      \
-        {Py_tp_hash, (void *)member_hash}
+#define MEMBER_SLOTS                                                                    \
+    {Py_tp_traverse, (void *)member_traverse}, {Py_tp_dealloc, (void *)member_dealloc}, \
+        {Py_tp_repr, (void *)member_repr}, {Py_tp_richcompare, (void *)member_compare}, \
+    {                                                                                   \
+        Py_tp_hash, (void *)member_hash                                                 \
+    }
 
 #endif

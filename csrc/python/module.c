@@ -48,10 +48,12 @@ PyObject *package_name(ModuleState *state, PackageName name)
 
 PyObject *exception_type(ModuleState *state, ErrorKind kind)
 {
-    bool builtin = kind == ERROR_NO_MEMORY || kind == ERROR_IO || kind == ERROR_VALUE || kind == ERROR_FOREIGN;
+    bool builtin =
+        kind == ERROR_NO_MEMORY || kind == ERROR_IO || kind == ERROR_VALUE || kind == ERROR_FOREIGN;
     PyObject **place = &state->exceptions[kind];
     return *place ? *place
-                  : keep(place, import_name(builtin ? "builtins" : "classloader._errors", error_kind_name(kind)));
+                  : keep(place,
+                         import_name(builtin ? "builtins" : "classloader._errors", error_kind_name(kind)));
 }
 
 PyObject *package_call(ModuleState *state, PackageName name, const char *format, ...)

@@ -121,7 +121,8 @@ PyObject *loader_get_lock(LoaderObject *self, PyObject *args, PyObject *keywords
 PyObject *loader_walk_steps(LoaderObject *self, PyObject *args);
 PyObject *loader_copies(LoaderObject *self, PyObject *name);
 PyObject *loader_files(LoaderObject *self, PyObject *unused);
-PyObject *loader_load_class_method(LoaderObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names);
+PyObject *loader_load_class_method(LoaderObject *self, PyObject *const *args, Py_ssize_t count,
+                                   PyObject *names);
 PyObject *loader_find_class_method(LoaderObject *self, PyObject *args, PyObject *keywords);
 PyObject *loader_find_loaded_method(LoaderObject *self, PyObject *args, PyObject *keywords);
 PyObject *loader_define_class(LoaderObject *self, PyObject *args, PyObject *keywords);

@@ -1,8 +1,8 @@
 /* The methods of ClassLoader that load and define classes. */
+#include "python/objects.h"
 #include "loader/define.h"
 #include "loader/delegate.h"
 #include "loader/loader.h"
-#include "python/objects.h"
 
 typedef Class *Lookup(Thread *thread, Loader *loader, Text request);
 
@@ -51,7 +51,8 @@ static PyObject *load_and_remember(LoaderObject *self, PyObject *name)
     return cls;
 }
 
-static PyObject *load_with_options(LoaderObject *self, PyObject *const *values, Py_ssize_t count, PyObject *names)
+static PyObject *load_with_options(LoaderObject *self, PyObject *const *values, Py_ssize_t count,
+                                   PyObject *names)
 {
     PyObject *args = PyTuple_New(count), *keywords = PyDict_New(), *name, *cls = NULL;
     bool ok = args && keywords;
@@ -60,8 +61,8 @@ static PyObject *load_with_options(LoaderObject *self, PyObject *const *values, 
     for (Py_ssize_t i = 0; ok && names && i < PyTuple_GET_SIZE(names); i++)
         ok = PyDict_SetItem(keywords, PyTuple_GET_ITEM(names, i), values[count + i]) == 0;
     int resolve = false;
-    if (ok && PyArg_ParseTupleAndKeywords(args, keywords, "O|p:loadClass", (char *[]){"name", "resolve", NULL}, &name,
-                                          &resolve))
+    if (ok && PyArg_ParseTupleAndKeywords(args, keywords, "O|p:loadClass",
+                                          (char *[]){"name", "resolve", NULL}, &name, &resolve))
         cls = loader_load_class_method(self, &name, 1, NULL);
     Py_XDECREF(args);
     Py_XDECREF(keywords);
@@ -74,7 +75,8 @@ static PyObject *load_with_options(LoaderObject *self, PyObject *const *values, 
     return cls;
 }
 
-PyObject *loader_load_class_method(LoaderObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names)
+PyObject *loader_load_class_method(LoaderObject *self, PyObject *const *args, Py_ssize_t count,
+                                   PyObject *names)
 {
     if (count != 1 || names)
         return load_with_options(self, args, count, names);
@@ -104,7 +106,8 @@ PyObject *loader_find_loaded_method(LoaderObject *self, PyObject *args, PyObject
     Buffer request = {0};
     Call call;
     PyObject *name = name_argument(args, keywords), *result = NULL;
-    if (name && class_name_from_py(&request, name) && loader_bind_default(self) && call_begin(&call, self->owner))
+    if (name && class_name_from_py(&request, name) && loader_bind_default(self) &&
+        call_begin(&call, self->owner))
         result = call_return_class(&call, loader_find_loaded(self->loader, buffer_text(&request)));
     buffer_free(&request);
     return result;
@@ -119,8 +122,8 @@ static bool slice_of(const Py_buffer *data, Py_ssize_t offset, PyObject *given_l
     if (length == -1 && PyErr_Occurred())
         return false;
     if (!within || length < 0 || length > data->len - offset) {
-        PyErr_Format(PyExc_IndexError, "offset %zd and length %zd are outside the %zd bytes of data", offset, length,
-                     data->len);
+        PyErr_Format(PyExc_IndexError, "offset %zd and length %zd are outside the %zd bytes of data", offset,
+                     length, data->len);
         return false;
     }
     *bytes = (Text){(const char *)data->buf + offset, (size_t)length};
@@ -129,7 +132,8 @@ static bool slice_of(const Py_buffer *data, Py_ssize_t offset, PyObject *given_l
 
 static bool label_from_py(Buffer *label, PyObject *source)
 {
-    PyObject *text = PyObject_HasAttrString(source, "__fspath__") ? PyOS_FSPath(source) : PyObject_Str(source);
+    PyObject *text =
+        PyObject_HasAttrString(source, "__fspath__") ? PyOS_FSPath(source) : PyObject_Str(source);
     bool ok = text && text_from_py(label, text, "source");
     Py_XDECREF(text);
     return ok;
@@ -141,8 +145,8 @@ PyObject *loader_define_class(LoaderObject *self, PyObject *args, PyObject *keyw
     PyObject *name, *length = Py_None, *source = Py_None, *result = NULL;
     Py_buffer data;
     Py_ssize_t offset = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "Oy*|nO$O:defineClass", names, &name, &data, &offset, &length,
-                                     &source))
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "Oy*|nO$O:defineClass", names, &name, &data, &offset,
+                                     &length, &source))
         return NULL;
     Buffer request = {0}, label = {0};
     Text bytes;
@@ -151,9 +155,11 @@ PyObject *loader_define_class(LoaderObject *self, PyObject *args, PyObject *keyw
         (source == Py_None || label_from_py(&label, source)) && loader_begin(&call, self)) {
         Error **error = &call.thread->error;
         Text wanted = buffer_text(&request);
-        const Source *from = source == Py_None ? NULL : loader_label_source(self->loader, buffer_text(&label), error);
+        const Source *from =
+            source == Py_None ? NULL : loader_label_source(self->loader, buffer_text(&label), error);
         Class *cls = *error ? NULL
-                            : define_from_bytes(call.thread, self->loader, name == Py_None ? NULL : &wanted, bytes, from);
+                            : define_from_bytes(call.thread, self->loader, name == Py_None ? NULL : &wanted,
+                                                bytes, from);
         result = call_return_class(&call, cls);
         self->owner->epoch++;
     }

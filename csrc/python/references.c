@@ -1,8 +1,8 @@
 /* Class.references and Class.resolve. */
 #include "scan/references.h"
 
-#include "link/link.h"
 #include "python/objects.h"
+#include "link/link.h"
 
 static PyObject *symbol_or_none(const Symbol *symbol, PyObject *(*convert)(Text))
 {
@@ -11,8 +11,9 @@ static PyObject *symbol_or_none(const Symbol *symbol, PyObject *(*convert)(Text)
 
 static PyObject *supertype_reference(ModuleState *state, const char *kind, Class *supertype)
 {
-    return package_call(state, PACKAGE_REFERENCE, "(sNOOOONO)", kind, py_class_name(symbol_text(supertype->name)),
-                        Py_None, Py_None, Py_None, Py_None, class_wrap(supertype), Py_None);
+    return package_call(state, PACKAGE_REFERENCE, "(sNOOOONO)", kind,
+                        py_class_name(symbol_text(supertype->name)), Py_None, Py_None, Py_None, Py_None,
+                        class_wrap(supertype), Py_None);
 }
 
 static PyObject *target_of(const Reference *reference)
@@ -37,15 +38,17 @@ static PyObject *code_reference(VmObject *owner, const Reference *reference)
 {
     Use use = reference->use;
     UseNames names = use_names(reference->user->owner->def->pool, use);
-    PyObject *error = reference->error ? py_exception(owner->state, owner, reference->error) : Py_NewRef(Py_None);
+    PyObject *error =
+        reference->error ? py_exception(owner->state, owner, reference->error) : Py_NewRef(Py_None);
     if (!error)
         return NULL;
     const char *kind = use.kind == USE_CATCH       ? "catch"
                        : use.kind == USE_BOOTSTRAP ? "bootstrap"
                                                    : opcode_info[use.opcode].mnemonic;
-    return package_call(owner->state, PACKAGE_REFERENCE, "(sNNNNiNN)", kind, symbol_or_none(names.cls, py_class_name),
-                        symbol_or_none(names.name, py_text), symbol_or_none(names.descriptor, py_text),
-                        py_method_label(reference->user->def), use.offset, target_of(reference), error);
+    return package_call(owner->state, PACKAGE_REFERENCE, "(sNNNNiNN)", kind,
+                        symbol_or_none(names.cls, py_class_name), symbol_or_none(names.name, py_text),
+                        symbol_or_none(names.descriptor, py_text), py_method_label(reference->user->def),
+                        use.offset, target_of(reference), error);
 }
 
 PyObject *class_references(ClassObject *self, void *Py_UNUSED(unused))

@@ -1,7 +1,7 @@
 /* The methods of ClassLoader that find resources. Delegation goes through Python's attribute lookup, so
  * overrides take part. */
-#include "loader/search.h"
 #include "python/objects.h"
+#include "loader/search.h"
 
 static PyObject *read_resource(ModuleState *state, const Entry *entry, Reader *reader)
 {
@@ -9,7 +9,8 @@ static PyObject *read_resource(ModuleState *state, const Entry *entry, Reader *r
     Error *error = NULL;
     if (!entry_read(entry, reader, &bytes, &error))
         return py_raise(state, &error);
-    return package_call(state, PACKAGE_RESOURCE, "(NN)", PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.length),
+    return package_call(state, PACKAGE_RESOURCE, "(NN)",
+                        PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.length),
                         py_string(entry->source->name));
 }
 
@@ -19,7 +20,8 @@ static PyObject *find(LoaderObject *self, PyObject *given, Wanted wanted)
     Buffer name = {0};
     Call call;
     PyObject *list = NULL;
-    if (given && file_name_from_py(&name, given) && loader_bind_default(self) && call_begin(&call, self->owner)) {
+    if (given && file_name_from_py(&name, given) && loader_bind_default(self) &&
+        call_begin(&call, self->owner)) {
         EntryList entries = {0};
         Reader reader = {0};
         search_files(call.thread, self->loader, buffer_text(&name), wanted, &entries);
@@ -61,7 +63,8 @@ static bool add_resource(ModuleState *state, PyObject *list, PyObject *resource,
         return false;
     if (PyObject_TypeCheck(resource, (PyTypeObject *)type))
         return PyList_Append(list, resource) == 0;
-    PyErr_Format(PyExc_TypeError, "%s gave a %s, not a classloader.Resource", method, Py_TYPE(resource)->tp_name);
+    PyErr_Format(PyExc_TypeError, "%s gave a %s, not a classloader.Resource", method,
+                 Py_TYPE(resource)->tp_name);
     return false;
 }
 
@@ -84,11 +87,13 @@ static bool ask(LoaderObject *loader, const char *method, PyObject *name, bool a
 /* A list of resources in delegation order: all of them, or at most the first. */
 static PyObject *delegate(LoaderObject *self, PyObject *given, bool all)
 {
-    static const char *const methods[2][2] = {{"getResource", "findResource"}, {"getResources", "findResources"}};
+    static const char *const methods[2][2] = {{"getResource", "findResource"},
+                                              {"getResources", "findResources"}};
     Buffer name = {0};
     Call call;
     PyObject *list = NULL;
-    if (given && file_name_from_py(&name, given) && loader_bind_default(self) && call_begin(&call, self->owner)) {
+    if (given && file_name_from_py(&name, given) && loader_bind_default(self) &&
+        call_begin(&call, self->owner)) {
         Route route;
         route_resource(call.thread, self->loader, buffer_text(&name), &route);
         list = call_leave(&call) ? PyList_New(0) : NULL;

@@ -1,8 +1,8 @@
 /* The methods of ClassLoader that add to its sources, and that report on them without loading. */
+#include "python/objects.h"
 #include "loader/loader.h"
 #include "loader/search.h"
 #include "loader/walk.h"
-#include "python/objects.h"
 
 static const char memory_name[] = "<memory>";
 
@@ -82,11 +82,14 @@ static PyObject *steps_to_list(const Steps *steps, bool resource)
     uint32_t deepest = UINT32_MAX;
     for (size_t i = 0; list && i < steps->count; i++) {
         const Step *step = &steps->items[i];
-        int overridden = resource && step->loader->depth < deepest ? loader_overrides_resources(step->loader->host) : 0;
+        int overridden =
+            resource && step->loader->depth < deepest ? loader_overrides_resources(step->loader->host) : 0;
         deepest = step->loader->depth < deepest ? step->loader->depth : deepest;
         if (overridden < 0 ||
-            (overridden && !py_append(list, Py_BuildValue("(OsO)", step->loader->host, "overridden", Py_None))) ||
-            !py_append(list, Py_BuildValue("(OsN)", step->loader->host, step->outcome, source_name(step->source))))
+            (overridden &&
+             !py_append(list, Py_BuildValue("(OsO)", step->loader->host, "overridden", Py_None))) ||
+            !py_append(list,
+                       Py_BuildValue("(OsN)", step->loader->host, step->outcome, source_name(step->source))))
             Py_CLEAR(list);
     }
     return list;

@@ -1,7 +1,7 @@
 /* The VM type. classloader.VM derives from it, and finds the JDK and expands class paths. */
+#include "python/objects.h"
 #include "loader/machine.h"
 #include "loader/trace.h"
-#include "python/objects.h"
 
 static PyObject *vm_type_new(PyTypeObject *type, PyObject *Py_UNUSED(args), PyObject *Py_UNUSED(keywords))
 {
@@ -50,8 +50,8 @@ static bool start(VmObject *self, const VmOptions *options)
     if (!self->vm)
         return py_raise(self->state, &error);
     VM *vm = self->vm;
-    bool ok = (self->loaders = PyList_New(0)) && (self->misses = PyList_New(0)) && loader_wrap(self, vm->boot) &&
-              loader_wrap(self, vm->platform) && loader_wrap(self, vm->app);
+    bool ok = (self->loaders = PyList_New(0)) && (self->misses = PyList_New(0)) &&
+              loader_wrap(self, vm->boot) && loader_wrap(self, vm->platform) && loader_wrap(self, vm->app);
     if (!ok)
         vm_close(self);
     return ok;
@@ -63,8 +63,9 @@ static int vm_init(VmObject *self, PyObject *args, PyObject *keywords)
                             "add_exports", "add_opens", "enable_preview", NULL};
     PyObject *home, *classpath, *boot_append, *ext_dirs, *modules, *exports, *opens;
     int preview;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&OOOOOOp", names, PyUnicode_FSConverter, &home, &classpath,
-                                     &boot_append, &ext_dirs, &modules, &exports, &opens, &preview))
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&OOOOOOp", names, PyUnicode_FSConverter, &home,
+                                     &classpath, &boot_append, &ext_dirs, &modules, &exports, &opens,
+                                     &preview))
         return -1;
     Arena arena = {0};
     StringList directories;
@@ -80,7 +81,8 @@ static int vm_init(VmObject *self, PyObject *args, PyObject *keywords)
     Py_DECREF(home);
     if (!ok)
         return -1;
-    ok = loader_add_entries(self->vm->boot->host, boot_append) && loader_add_entries(self->vm->app->host, classpath);
+    ok = loader_add_entries(self->vm->boot->host, boot_append) &&
+         loader_add_entries(self->vm->app->host, classpath);
     vm_unpin(self, NULL);
     return ok ? 0 : -1;
 }
@@ -121,7 +123,8 @@ static PyObject *vm_close_method(VmObject *self, PyObject *Py_UNUSED(unused))
 /* `role` points to the built-in loader's role. */
 static PyObject *vm_get_loader(VmObject *self, void *role)
 {
-    return vm_pin(self) ? vm_unpin(self, Py_NewRef(PyList_GET_ITEM(self->loaders, *(LoaderRole *)role))) : NULL;
+    return vm_pin(self) ? vm_unpin(self, Py_NewRef(PyList_GET_ITEM(self->loaders, *(LoaderRole *)role)))
+                        : NULL;
 }
 
 static PyObject *vm_get_loaders(VmObject *self, void *Py_UNUSED(unused))
@@ -149,12 +152,13 @@ static PyObject *vm_stats(VmObject *self, PyObject *Py_UNUSED(unused))
         return vm_unpin(self, NULL);
     typedef unsigned long long Count;
     return vm_unpin(
-        self, Py_BuildValue("{sK sK sK sK sd sK sd sn sK}", "classes_loaded", (Count)stats.classes_loaded,
-                            "classes_linked", (Count)stats.classes_linked, "bytes_loaded", (Count)stats.bytes_loaded,
-                            "delegations", (Count)stats.delegations, "delegation_time",
-                            (double)stats.delegation_time / 1e9, "find_class_calls", (Count)stats.find_class_calls,
-                            "find_class_time", (double)stats.find_class_time / 1e9, "loaders",
-                            PyList_GET_SIZE(self->loaders), "symbols", (Count)symbols_count(self->vm->symbols)));
+        self,
+        Py_BuildValue("{sK sK sK sK sd sK sd sn sK}", "classes_loaded", (Count)stats.classes_loaded,
+                      "classes_linked", (Count)stats.classes_linked, "bytes_loaded",
+                      (Count)stats.bytes_loaded, "delegations", (Count)stats.delegations, "delegation_time",
+                      (double)stats.delegation_time / 1e9, "find_class_calls", (Count)stats.find_class_calls,
+                      "find_class_time", (double)stats.find_class_time / 1e9, "loaders",
+                      PyList_GET_SIZE(self->loaders), "symbols", (Count)symbols_count(self->vm->symbols)));
 }
 
 static PyObject *vm_start_trace(VmObject *self, PyObject *Py_UNUSED(unused))
@@ -213,7 +217,8 @@ static PyObject *vm_unresolved_module(VmObject *self, PyObject *package)
     PyObject *result = NULL;
     if (class_name_from_py(&name, package) && call_begin(&call, self)) {
         const Module *module = NULL;
-        bool unresolved = jdk_package_module(self->vm->jdk, buffer_text(&name), &module, &call.thread->error) && !module;
+        bool unresolved =
+            jdk_package_module(self->vm->jdk, buffer_text(&name), &module, &call.thread->error) && !module;
         module = unresolved ? jdk_system_module(self->vm->jdk, buffer_text(&name)) : NULL;
         result = vm_unpin(self, call_leave(&call) ? py_string(module ? module->name : NULL) : NULL);
     }
@@ -239,7 +244,8 @@ static PyObject *vm_misses(VmObject *self, PyObject *Py_UNUSED(unused))
 static const LoaderRole roles[] = {ROLE_BOOT, ROLE_PLATFORM, ROLE_APP};
 
 static PyGetSetDef vm_getset[] = {
-    {"boot", (getter)vm_get_loader, NULL, "The bootstrap loader, which Java code sees as null.", (void *)&roles[0]},
+    {"boot", (getter)vm_get_loader, NULL, "The bootstrap loader, which Java code sees as null.",
+     (void *)&roles[0]},
     {"platform", (getter)vm_get_loader, NULL, "The platform loader; on JDK 8, the extension loader.",
      (void *)&roles[1]},
     {"app", (getter)vm_get_loader, NULL, "The loader of the class path.", (void *)&roles[2]},

@@ -40,8 +40,8 @@ typedef struct Loading {
     Prefetch prefetch;
     Loader *loader;
     Workers *workers;
-    Table by_file;       /* Entry.file to ParseJob */
-    ParseJob *current;   /* the one for the name that the loop is at */
+    Table by_file;           /* Entry.file to ParseJob */
+    ParseJob *current;       /* the one for the name that the loop is at */
     VECTOR(ParseJob *) jobs; /* parallel to the outcomes */
 } Loading;
 
@@ -180,7 +180,8 @@ static bool plan_checks(Thread *thread, Linking *linking, Survey *survey, const 
     CheckJob *job = ok ? arena_alloc(&survey->arena, sizeof *job) : NULL;
     if (job)
         job->def = cls->def;
-    return ok && ((job && table_put(&linking->by_class, cls, job) && workers_add(linking->workers, &job->job, 1, 0)) ||
+    return ok && ((job && table_put(&linking->by_class, cls, job) &&
+                   workers_add(linking->workers, &job->job, 1, 0)) ||
                   fail_no_memory(&thread->error));
 }
 

@@ -9,7 +9,8 @@ static bool visit_uses(Thread *thread, const Class *cls, Visitor *visitor, void 
     Uses uses = {0};
     bool ok = true;
     for (uint32_t i = 0; ok && i < cls->def->method_count; i++) {
-        ok = thread_poll(thread) && (method_uses(cls->def, &cls->def->methods[i], &uses) || fail_no_memory(&thread->error));
+        ok = thread_poll(thread) &&
+             (method_uses(cls->def, &cls->def->methods[i], &uses) || fail_no_memory(&thread->error));
         for (size_t j = 0; ok && j < uses.count; j++)
             ok = visitor(thread, &cls->methods[i], uses.items[j], context);
     }
@@ -24,7 +25,8 @@ typedef struct Listing {
 
 static const void *key_of(Use use, bool failed)
 {
-    uintptr_t key = (uintptr_t)use.index << 16 | (uintptr_t)use.opcode << 8 | (uintptr_t)use.kind << 1 | failed;
+    uintptr_t key =
+        (uintptr_t)use.index << 16 | (uintptr_t)use.opcode << 8 | (uintptr_t)use.kind << 1 | failed;
     return (const void *)key; // NOLINT(performance-no-int-to-ptr)
 }
 
@@ -40,7 +42,8 @@ static bool list_use(Thread *thread, const Method *user, Use use, void *context)
     if (table_get(&listing->seen, key_of(use, failed)))
         return true;
     reference.error = thread->error;
-    if (!table_put(&listing->seen, key_of(use, failed), listing) || !VECTOR_PUSH(listing->references, reference))
+    if (!table_put(&listing->seen, key_of(use, failed), listing) ||
+        !VECTOR_PUSH(listing->references, reference))
         return fail_no_memory(&thread->error);
     thread->error = NULL;
     return true;

@@ -49,12 +49,13 @@ bool method_uses(const ClassDef *def, const MethodDef *method, Uses *uses)
     Code code = code_of(def, method);
     Table listed = {0};
     bool ok = true;
-    for (uint32_t offset = 0, length; ok && offset < code.length && (length = instruction_length(&code, offset));
-         offset += length) {
+    for (uint32_t offset = 0, length;
+         ok && offset < code.length && (length = instruction_length(&code, offset)); offset += length) {
         uint32_t index = instruction_pool_index(code.bytes + offset);
         if (index && is_reference(def->pool, (Opcode)code.bytes[offset], index))
-            ok = add_instruction(def, (Use){(uint16_t)index, (uint16_t)offset, code.bytes[offset], USE_INSTRUCTION},
-                                 &listed, uses);
+            ok = add_instruction(
+                def, (Use){(uint16_t)index, (uint16_t)offset, code.bytes[offset], USE_INSTRUCTION}, &listed,
+                uses);
     }
     for (uint32_t i = 0; ok && i < code.handler_count; i++) {
         Handler handler = code_handler(&code, i);
@@ -70,7 +71,8 @@ bool link_use(Thread *thread, const Method *user, Use use, Target *target)
     if (link_reference(thread, user, (Opcode)use.opcode, use.index, target))
         return true;
     if (!thread->error->details[DETAIL_CLASS]) {
-        error_detail(thread->error, DETAIL_METHOD, "%s%s", user->def->name->text, user->def->descriptor->text);
+        error_detail(thread->error, DETAIL_METHOD, "%s%s", user->def->name->text,
+                     user->def->descriptor->text);
         error_offset(thread->error, use.offset);
         error_in_class(thread->error, user->owner);
     }
@@ -79,11 +81,13 @@ bool link_use(Thread *thread, const Method *user, Use use, Target *target)
 
 UseNames use_names(const Pool *pool, Use use)
 {
-    uint32_t index = pool_tag(pool, use.index) == TAG_METHOD_HANDLE ? pool_second(pool, use.index) : use.index;
+    uint32_t index =
+        pool_tag(pool, use.index) == TAG_METHOD_HANDLE ? pool_second(pool, use.index) : use.index;
     if (pool_tag(pool, index) == TAG_CLASS)
         return (UseNames){.cls = pool_symbol(pool, index)};
     if (pool_tag(pool, index) == TAG_METHOD_TYPE)
         return (UseNames){.descriptor = pool_symbol(pool, index)};
     MemberRef ref = pool_member(pool, index);
-    return (UseNames){is_dynamic(pool, index) ? NULL : pool_symbol(pool, ref.owner), ref.name, ref.descriptor};
+    return (UseNames){is_dynamic(pool, index) ? NULL : pool_symbol(pool, ref.owner), ref.name,
+                      ref.descriptor};
 }

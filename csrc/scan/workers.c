@@ -109,8 +109,9 @@ Workers *workers_new(unsigned threads, JobFunction *function, const void *contex
     Workers *workers = malloc(sizeof *workers);
     if (!workers)
         return NULL;
-    *workers = (Workers){
-        .function = function, .context = context, .wanted = threads > MAX_WORKERS ? MAX_WORKERS : threads - 1};
+    *workers = (Workers){.function = function,
+                         .context = context,
+                         .wanted = threads > MAX_WORKERS ? MAX_WORKERS : threads - 1};
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->changed, NULL);
     return workers;
