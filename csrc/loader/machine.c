@@ -31,8 +31,9 @@ static bool open_jdk(VM *vm, const VmOptions *options, Error **error)
     vm->boot = loader_new(vm, NULL, NULL, "boot", error);
     vm->platform = vm->boot ? loader_new(vm, vm->boot, NULL, "platform", error) : NULL;
     vm->app = vm->platform ? loader_new(vm, vm->platform, NULL, "app", error) : NULL;
-    if (!vm->app)
+    if (!vm->app || !loader_path(vm->app, error))
         return false;
+    classpath_follow_links(vm->app->path);
     if (vm->feature > 8)
         return !options->ext_dirs ||
                fail(error, ERROR_VALUE, "ext_dirs needs JDK 8, and this is JDK %d: use the class path",

@@ -127,7 +127,7 @@ static inline bool check_match(Checker *c, const Frame *from, const MapFrame *de
         fault.found = (Evidence){(origin == FROM_LOCAL ? from->locals : from->stack)[i], origin, i};
         fault.wanted = (Evidence){(origin == FROM_LOCAL ? to.locals : to.stack)[i], origin, i};
     }
-    return reject(c, &fault, message, to.offset);
+    return check_fail(c, &fault, message, to.offset);
 }
 
 static bool check_target(Checker *c, const Frame *from, int32_t target, const char *message)
@@ -135,8 +135,9 @@ static bool check_target(Checker *c, const Frame *from, int32_t target, const ch
     const Verifier *v = c->v;
     uint32_t mark = (uint32_t)target < v->code.length ? v->space->marks.items[target] : 0;
     if (mark < MARK_FRAME)
-        return reject(c, &(Fault){.offset = v->offset, .reason = "Expected stackmap frame at this location."},
-                      "Expecting a stackmap frame at branch target %d", target);
+        return check_fail(
+            c, &(Fault){.offset = v->offset, .reason = "Expected stackmap frame at this location."},
+            "Expecting a stackmap frame at branch target %d", target);
     return check_match(c, from, &v->space->frames.items[mark - MARK_FRAME], message);
 }
 
@@ -161,7 +162,7 @@ bool check_jump(Checker *c, int32_t distance)
 {
     Frame from = current_frame(c);
     if (distance < -UINT16_MAX || distance > UINT16_MAX)
-        return reject(
+        return check_fail(
             c, &(Fault){.offset = from.offset, .reason = "Invalid stackmap specification.", .current = &from},
             "Illegal target of jump or branch (bci %u + offset %d)", from.offset, distance);
     return check_target(c, &from, (int32_t)from.offset + distance,

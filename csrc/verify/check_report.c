@@ -94,7 +94,7 @@ static bool vreject(Checker *c, const Fault *fault, const char *format, va_list 
     return verifier_blame(v, name_in(v, fault->found), name_in(v, fault->wanted));
 }
 
-bool reject(Checker *c, const Fault *fault, const char *format, ...)
+bool check_fail(Checker *c, const Fault *fault, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -136,7 +136,7 @@ static bool reject_index(Checker *c, const char *table, uint32_t index, const ch
 {
     Buffer reason = {0};
     buffer_format(&reason, "%s index %u is invalid", table, index);
-    reject(c, &(Fault){.offset = c->v->offset, .reason = buffer_string(&reason)}, "%s", message);
+    check_fail(c, &(Fault){.offset = c->v->offset, .reason = buffer_string(&reason)}, "%s", message);
     buffer_free(&reason);
     return false;
 }
@@ -162,7 +162,7 @@ bool reject_stack_size(Checker *c, bool overflow)
     Frame frame = frame_before(c);
     Fault fault = {.offset = c->v->offset, .current = &frame};
     fault.reason = overflow ? "Exceeded max stack size." : "Attempt to pop empty stack.";
-    return reject(c, &fault, "Operand stack %s", overflow ? "overflow" : "underflow");
+    return check_fail(c, &fault, "Operand stack %s", overflow ? "overflow" : "underflow");
 }
 
 bool reject_format(Checker *c, const char *format, ...)

@@ -157,8 +157,8 @@ static bool read_frames(MapReader *r)
             return false;
         if (!verifier_is_start(v, r->frame.offset)) {
             Frame frame = declared_frame(r->c, &r->frame);
-            return reject(r->c, &(Fault){.reason = "Invalid stackmap specification.", .current = &frame},
-                          "StackMapTable error: bad offset");
+            return check_fail(r->c, &(Fault){.reason = "Invalid stackmap specification.", .current = &frame},
+                              "StackMapTable error: bad offset");
         }
         space->marks.items[r->frame.offset] = MARK_FRAME + (uint32_t)space->frames.count;
         space->frames.items[space->frames.count++] = r->frame;

@@ -82,7 +82,7 @@ static bool check_variable_table(Checker *c, Cursor table)
     return true;
 }
 
-bool check_variable_tables(Checker *c)
+bool check_variable_ranges(Checker *c)
 {
     const Verifier *v = c->v;
     const uint8_t *at = v->def->bytes + v->code.attributes;

@@ -350,8 +350,9 @@ static bool reject_missing_frame(Checker *c, const MapFrame *next)
     const char *message = "Expecting a stack map frame";
     if (next->offset == UINT32_MAX)
         return reject_code(c, "%s", message);
-    return reject(c, &(Fault){.offset = c->v->offset, .reason = "Expected stackmap frame at this location."},
-                  "%s", message);
+    return check_fail(c,
+                      &(Fault){.offset = c->v->offset, .reason = "Expected stackmap frame at this location."},
+                      "%s", message);
 }
 
 static bool check_code(Checker *c)
@@ -386,7 +387,7 @@ bool check_types(Verifier *v)
         const MethodDef *method = &v->def->methods[i];
         if (method->code &&
             !(verifier_begin_method(v, method) && enter_method(&c) && mark_instructions(&c) &&
-              check_handler_table(&c) && check_variable_tables(&c) && read_stack_map(&c) && check_code(&c)))
+              check_handler_table(&c) && check_variable_ranges(&c) && read_stack_map(&c) && check_code(&c)))
             return false;
     }
     return true;

@@ -50,7 +50,7 @@ typedef struct Fault {
 
 #define REJECTS(format_index) __attribute__((cold)) PRINTF_LIKE(format_index, (format_index) + 1)
 
-bool reject(Checker *c, const Fault *fault, const char *format, ...) REJECTS(3);
+bool check_fail(Checker *c, const Fault *fault, const char *format, ...) REJECTS(3);
 /* For a fault in the instruction at hand: in its bytes; in its types; in an index. */
 bool reject_code(Checker *c, const char *format, ...) REJECTS(2);
 bool reject_type(Checker *c, Evidence found, Evidence wanted, const char *format, ...) REJECTS(4);
@@ -81,7 +81,7 @@ static inline Evidence last_popped(const Checker *c)
 
 bool mark_instructions(Checker *c);
 bool check_handler_table(Checker *c);
-bool check_variable_tables(Checker *c);
+bool check_variable_ranges(Checker *c);
 /* Fills the workspace's `frames`, and ends them with one that no offset reaches. */
 bool read_stack_map(Checker *c);
 
