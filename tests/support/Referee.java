@@ -3,6 +3,7 @@ package referee;
 import java.io.*;
 import java.lang.invoke.*;
 import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.net.*;
 import java.nio.ByteBuffer;
 import java.util.*;
@@ -17,6 +18,7 @@ public final class Referee {
     private static final ClassLoader APP = ClassLoader.getSystemClassLoader();
     private static final ClassLoader PLATFORM = APP.getParent();
     private static MethodHandles.Lookup trusted;
+    private static sun.misc.Unsafe unsafe;
 
     private final Map<String, Loader> loaders = new HashMap<>();
     private final List<String> asked = new ArrayList<>();
@@ -123,6 +125,24 @@ public final class Referee {
         return null;
     }
 
+    private static Class<?> supertype(Class<?> type, String name) {
+        if (type == null || type.getName().equals(name)) return type;
+        Class<?> found = supertype(type.getSuperclass(), name);
+        for (Class<?> each : type.getInterfaces()) found = found != null ? found : supertype(each, name);
+        return found;
+    }
+
+    private static Object select(Class<?> receiver, String owner, String method) throws Throwable {
+        Class<?> declaring = supertype(link(receiver), owner);
+        if (declaring == null || Modifier.isAbstract(receiver.getModifiers())) return null;
+        MethodHandle call = trusted.findVirtual(declaring, method, MethodType.methodType(String.class));
+        try {
+            return call.invokeWithArguments(unsafe.allocateInstance(receiver));
+        } catch (LinkageError failed) {
+            return failed.getClass().getSimpleName();
+        }
+    }
+
     private Object step(byte[][] step) throws Throwable {
         String id = text(step[1]);
         String name = text(step[2]);
@@ -145,6 +165,7 @@ public final class Referee {
             case "find_loaded": return loaders.get(id).loaded(name);
             case "link": return link(load(id, name));
             case "resolve": return resolve(load(id, name));
+            case "select": return select(load(id, name), text(step[3]), text(step[4]));
             case "run": return run(load(id, name), text(step[3]), text(step[4]));
             case "resource": return loader(id).getResource(name);
             case "resources": return Collections.list(loader(id).getResources(name));
@@ -221,10 +242,15 @@ public final class Referee {
         return out.append("]\n").toString();
     }
 
+    private static <T> T singleton(Class<T> type, String name) throws ReflectiveOperationException {
+        Field field = type.getDeclaredField(name);
+        field.setAccessible(true);
+        return type.cast(field.get(null));
+    }
+
     public static void main(String[] args) throws Exception {
-        Field lookup = MethodHandles.Lookup.class.getDeclaredField("IMPL_LOOKUP");
-        lookup.setAccessible(true);
-        trusted = (MethodHandles.Lookup) lookup.get(null);
+        trusted = singleton(MethodHandles.Lookup.class, "IMPL_LOOKUP");
+        unsafe = singleton(sun.misc.Unsafe.class, "theUnsafe");
         DataInputStream in = new DataInputStream(new BufferedInputStream(System.in, 1 << 16));
         try (OutputStream out = new FileOutputStream(args[0])) {
             while (true) out.write(new Referee().scenario(in).getBytes("US-ASCII"));

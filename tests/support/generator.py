@@ -5,7 +5,7 @@ from random import Random
 
 from support.assembler import parameters
 from support.builder import OBJECT, PRIVATE, PUBLIC, STATIC
-from support.hierarchy import Library
+from support.hierarchy import TELLING, Library
 from support.opcodes import FIELD_ACCESSES, INVOCATIONS
 from support.scenario import Scenario
 
@@ -126,7 +126,7 @@ class _Generator:
         for loader in self.loaders:
             share = 0.96 if not contents else self.random.choice([0.2, 0.5, 0.8])
             contents[loader] = {
-                name.replace("/", "."): (library.changed(type_) if self.chance(drift) else type_).builder()
+                name.replace("/", "."): library.changed(type_) if self.chance(drift) else type_
                 for name, type_ in library.types.items()
                 if self.chance(share)
             }
@@ -134,7 +134,8 @@ class _Generator:
 
     def scenario(self):
         random, scenario = self.random, Scenario()
-        contents = self.spread()
+        copies = self.spread()
+        contents = {loader: {name: t.builder() for name, t in copies[loader].items()} for loader in copies}
         resolutions = []
         for probe, code in self.probes:
             cls = probe.builder().method("probe", "()V", PUBLIC | STATIC, f"{code}\nreturn")
@@ -158,7 +159,19 @@ class _Generator:
         for loader in self.loaders:
             for name in self.library.names:
                 scenario.find_loaded(loader, name.replace("/", "."))
+        self.selections(scenario, copies)
         return scenario
+
+    def selections(self, scenario, copies):
+        """Calls each declaration of one method, where every copy of its class has it, on each subclass."""
+        library = self.library
+        everything = [*library.types.values(), *(type_ for own in copies.values() for type_ in own.values())]
+        unfit = {type_.name for type_ in everything if type_.members.get(TELLING, STATIC) & STATIC}
+        for receiver in library.types.values():
+            owners = dict.fromkeys(t.name for t in library.supertypes(receiver)[1:] if t.name not in unfit)
+            loader = self.random.choice(self.loaders)
+            for owner in () if receiver.is_interface else owners:
+                scenario.select(loader, receiver.name.replace("/", "."), owner.replace("/", "."), TELLING[0])
 
     def other_step(self, scenario):
         random = self.random

@@ -17,7 +17,8 @@ from support.builder import (
 
 ACCESS = PUBLIC | PROTECTED | PRIVATE
 ACCESS_CHOICES = (PUBLIC, PUBLIC, PUBLIC, PROTECTED, PROTECTED, 0, 0, PRIVATE)
-THROW = "aconst_null\nathrow"
+# The method that tells which class it belongs to. All others throw NullPointerException.
+TELLING = ("f", "()Ljava/lang/String;")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class Type:
         for (name, descriptor), wanted in self.members.items():
             flags = self._legal(name, descriptor, wanted)
             if flags is not None and descriptor.startswith("("):
-                cls.method(name, descriptor, flags, None if flags & ABSTRACT else THROW)
+                code = f'ldc "{cls.binary_name}"\nareturn' if name == TELLING[0] else "aconst_null\nathrow"
+                cls.method(name, descriptor, flags, None if flags & ABSTRACT else code)
             elif flags is not None:
                 cls.field(name, descriptor, flags)
         if self.conversion and not self.is_interface:
@@ -83,13 +85,15 @@ class Library:
         self.names = [f"{random.choice('ppq')}/{letter}" for letter in "ABCDEFG"[: random.randint(3, 7)]]
         one, other = (f"L{random.choice(self.names)};" for _ in range(2))
         self.fields = [("x", "I"), ("y", random.choice([one, f"[{one}"]))]
-        self.methods = [("f", "()V"), ("g", random.choice([f"({one})V", f"(){one}", f"([{one}J){other}"]))]
+        self.methods = [TELLING, ("g", random.choice([f"({one})V", f"(){one}", f"([{one}J){other}"]))]
         if self.chance(0.15):
             self.methods.append(random.choice([("clone", f"()L{OBJECT};"), ("hashCode", "()I")]))
         self.types = {}
-        share_of_interfaces = random.choice([0.1, 0.35, 0.7])
+        # Where there are many interfaces, classes declare little and inherit defaults that conflict.
+        share_of_interfaces, self.class_density = random.choice([(0.1, 0.7), (0.35, 0.6), (0.7, 0.2)])
         for name in self.names:
-            self.types[name] = self.new_type(name, self.chance(share_of_interfaces))
+            is_interface = self.chance(share_of_interfaces) and name != self.names[-1]
+            self.types[name] = self.new_type(name, is_interface)
         for name, type_ in self.types.items():
             if self.chance(0.12):
                 heirs = [t.name for t in self.types.values() if name in (t.superclass, *t.interfaces)]
@@ -111,9 +115,10 @@ class Library:
         random = self.random
         visible = [t for t in self.types.values() if t.flags & PUBLIC or t.name[0] == name[0]]
         bases = [t.name for t in visible if not t.is_interface and not t.permitted]
-        interfaces = [t.name for t in visible if t.is_interface and self.chance(0.5)]
+        interfaces = [t.name for t in visible if t.is_interface and self.chance(0.6 - 0.3 * is_interface)]
         random.shuffle(interfaces)
-        members = {member: self.member_flags() for member in self.fields + self.methods if self.chance(0.55)}
+        density = 0.7 if is_interface else self.class_density
+        members = {member: self.member_flags() for member in self.fields + self.methods if self.chance(density)}
         return Type(
             name,
             self.version(),

@@ -37,7 +37,8 @@ def _compiled(jdk):
         if not (directory / "referee/Referee.class").exists():
             directory.mkdir(parents=True, exist_ok=True)
             Path(work, SOURCE.name).write_text(source)
-            subprocess.run([jdk.tool("javac"), "-d", directory, SOURCE.name], cwd=work, check=True)
+            javac = [jdk.tool("javac"), "-XDignore.symbol.file", "-d", directory, SOURCE.name]
+            subprocess.run(javac, cwd=work, check=True)
     return directory
 
 

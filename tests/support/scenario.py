@@ -95,6 +95,14 @@ class Scenario:
         """
         return self._add("resolve", loader, name)
 
+    def select(self, loader, name, owner, method):
+        """Which method a call of `owner`'s `String method()` runs on an instance of the class (JVMS 5.4.6).
+
+        Each such method must return its class's name, which is the value; or that is the name of an error.
+        It is None if the class is abstract or `owner` is not among its supertypes.
+        """
+        return self._add("select", loader, name, owner, method)
+
     def run(self, loader, name, method="run", descriptor="()V"):
         """Calls a static method that takes no arguments. The value is its result as text."""
         return self._add("run", loader, name, method, descriptor)

@@ -1,6 +1,7 @@
 """Runs on `classloader` the scenarios that referee.py runs on HotSpot."""
 
 import classloader as cl
+from support.builder import ABSTRACT
 
 
 def thrown(error):
@@ -10,6 +11,12 @@ def thrown(error):
         errors.append((error.java_name, str(error) or None))
         error = error.__cause__
     return errors
+
+
+def _supertypes(cls):
+    yield cls
+    for parent in filter(None, [cls.superclass, *cls.interfaces]):
+        yield from _supertypes(parent)
 
 
 def _recording(base, asked):
@@ -71,6 +78,16 @@ class _Run:
                 reference.target.link()
             elif reference.kind in ("getstatic", "putstatic", "invokestatic"):
                 reference.target.owner.link()
+
+    def select(self, loader, name, owner, method):
+        receiver = self.link(loader, name)
+        declaring = next((cls for cls in _supertypes(receiver) if cls.name == owner), None)
+        if not declaring or receiver.flags & ABSTRACT:
+            return None
+        try:
+            return receiver.select(declaring.method(method, "()Ljava/lang/String;")).owner.name
+        except cl.LinkageError as error:
+            return type(error).__name__
 
     def run(self, loader, name, method, descriptor):
         result = loader.loadClass(name).method(method, descriptor)()
