@@ -99,35 +99,40 @@ static size_t first_mismatch(Verifier *v, const VType *from, const VType *to, si
     return i;
 }
 
+/* The frames differ in slot `i` of the locals or the stack; or else in their stack sizes or their flags. */
+__attribute__((cold)) static bool reject_match(Checker *c, const Frame *from, const MapFrame *declared,
+                                               Origin origin, size_t i, const char *message)
+{
+    Frame to = declared_frame(c, declared);
+    Fault fault = {.offset = to.offset, .current = from, .declared = &to};
+    if (origin) {
+        fault.found = (Evidence){(origin == FROM_LOCAL ? from->locals : from->stack)[i], origin, i};
+        fault.wanted = (Evidence){(origin == FROM_LOCAL ? to.locals : to.stack)[i], origin, i};
+    } else if (from->stack_count != to.stack_count) {
+        fault.offset = from->offset;
+        fault.reason = "Current frame's stack size doesn't match stackmap.";
+    } else {
+        fault.reason = "Current frame's flags are not assignable to stack map frame's.";
+    }
+    return check_fail(c, &fault, message, to.offset);
+}
+
 /* Whether control may pass from a frame to a declared one. `message` may take the offset of that. */
 static inline bool check_match(Checker *c, const Frame *from, const MapFrame *declared, const char *message)
 {
     Verifier *v = c->v;
     Frame to = declared_frame(c, declared);
-    const char *reason = NULL;
-    Origin origin = FROM_NOWHERE;
-    size_t i = 0;
-    if (!verifier_spend(v, to.local_count + to.stack_count))
-        return false;
-    if (from->stack_count != to.stack_count)
-        reason = "Current frame's stack size doesn't match stackmap.";
-    else if ((i = first_mismatch(v, from->locals, to.locals, to.local_count)) < to.local_count)
-        origin = FROM_LOCAL;
-    else if ((i = first_mismatch(v, from->stack, to.stack, to.stack_count)) < to.stack_count)
-        origin = FROM_STACK;
-    else if (from->this_uninitialized && !to.this_uninitialized)
-        reason = "Current frame's flags are not assignable to stack map frame's.";
-    else
-        return true;
-    Fault fault = {.offset = from->stack_count == to.stack_count ? to.offset : from->offset,
-                   .reason = reason,
-                   .current = from,
-                   .declared = &to};
-    if (origin) {
-        fault.found = (Evidence){(origin == FROM_LOCAL ? from->locals : from->stack)[i], origin, i};
-        fault.wanted = (Evidence){(origin == FROM_LOCAL ? to.locals : to.stack)[i], origin, i};
-    }
-    return check_fail(c, &fault, message, to.offset);
+    if (UNLIKELY(from->stack_count != to.stack_count))
+        return reject_match(c, from, declared, FROM_NOWHERE, 0, message);
+    size_t i = first_mismatch(v, from->locals, to.locals, to.local_count);
+    if (UNLIKELY(i < to.local_count))
+        return reject_match(c, from, declared, FROM_LOCAL, i, message);
+    i = first_mismatch(v, from->stack, to.stack, to.stack_count);
+    if (UNLIKELY(i < to.stack_count))
+        return reject_match(c, from, declared, FROM_STACK, i, message);
+    if (UNLIKELY(from->this_uninitialized && !to.this_uninitialized))
+        return reject_match(c, from, declared, FROM_NOWHERE, 0, message);
+    return verifier_spend(v, to.local_count + to.stack_count);
 }
 
 static bool check_target(Checker *c, const Frame *from, int32_t target, const char *message)

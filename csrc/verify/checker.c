@@ -164,10 +164,8 @@ static bool check_constant(Checker *c, unsigned opcode, uint32_t index)
 {
     Verifier *v = c->v;
     Tag tag = pool_tag(&v->pool, index);
-    VType type = verifier_constant_class(v, tag);
-    if (tag >= TAG_INTEGER && tag <= TAG_DOUBLE) {
-        type = type_of_primitive("IFJD"[tag - TAG_INTEGER]);
-    } else if (tag == TAG_DYNAMIC) {
+    VType type = verifier_constant_type(v, tag);
+    if (tag == TAG_DYNAMIC) {
         const Signature *signature = verifier_signature(v, pool_member(&v->pool, index).descriptor);
         if (!signature)
             return false;

@@ -285,7 +285,7 @@ static bool invoke(Inference *n, State *s, const uint8_t *at, VType owner)
     size_t count = signature->count;
     VType parameters[MOST_ARGUMENTS], arguments[MOST_ARGUMENTS], receiver = VT_TOP;
     for (size_t i = 0; i < count; i++)
-        parameters[i] = lattice_type(n, signature->parameters[i]);
+        parameters[i] = arguments[i] = lattice_type(n, signature->parameters[i]);
     for (size_t i = count; i--;)
         if (!pop_kind(n, s, signature->parameters[i].kind, &arguments[i]))
             return false;
@@ -343,9 +343,8 @@ static bool call_subroutine(Inference *n, State *s, uint32_t offset)
 
 static VType constant_type(Inference *n, uint32_t index)
 {
-    Tag tag = pool_tag(&n->v->pool, index);
-    return tag <= TAG_DOUBLE ? type_of_primitive("IFJD"[tag - TAG_INTEGER])
-                             : lattice_named(n, verifier_constant_class(n->v, tag));
+    VType type = verifier_constant_type(n->v, pool_tag(&n->v->pool, index));
+    return type_is_initialized(type) ? lattice_named(n, type) : type;
 }
 
 static bool apply_effect(Inference *n, State *s, const OpcodeInfo *info)

@@ -18,8 +18,8 @@ static VType add_element(Inference *n, SymbolId name, Class *cls)
 {
     if (n->elements.count == DIMENSION - FIRST_CLASS_ELEMENT)
         verifier_over_limit(n->v);
-    else if (!VECTOR_PUSH(&n->elements, (Element){name, cls}))
-        verifier_no_memory(n->v);
+    else if (VERIFIER_RESERVE(n->v, &n->elements, n->elements.count + 1))
+        n->elements.items[n->elements.count++] = (Element){name, cls};
     return n->v->stopped ? VT_TOP : FIRST_CLASS_ELEMENT + (VType)n->elements.count - 1;
 }
 

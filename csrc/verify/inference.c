@@ -43,10 +43,10 @@ bool infer_mismatch(Inference *n, VType found, VType wanted, const char *message
 
 void *infer_allocate(Inference *n, size_t size)
 {
-    void *memory = NULL;
-    if (UNLIKELY(n->arena.size + size > MAX_VERIFY_BYTES))
-        verifier_over_limit(n->v);
-    else if (verifier_spend(n->v, size / sizeof(VType)) && !(memory = arena_alloc(&n->arena, size)))
+    bool allowed = n->arena.size + size <= MAX_VERIFY_BYTES ? verifier_spend(n->v, size / sizeof(VType))
+                                                            : verifier_over_limit(n->v);
+    void *memory = allowed ? arena_alloc(&n->arena, size) : NULL;
+    if (UNLIKELY(!memory))
         verifier_no_memory(n->v);
     return memory;
 }

@@ -76,9 +76,11 @@ bool verifier_owns_field(Verifier *v, uint32_t index)
     return false;
 }
 
-SymbolId verifier_constant_class(const Verifier *v, Tag tag)
+VType verifier_constant_type(const Verifier *v, Tag tag)
 {
     const KnownNames *known = &v->space->known;
+    if (tag >= TAG_INTEGER && tag <= TAG_DOUBLE)
+        return type_of_primitive("IFJD"[tag - TAG_INTEGER]);
     return tag == TAG_STRING          ? known->string
            : tag == TAG_CLASS         ? known->class_
            : tag == TAG_METHOD_HANDLE ? known->method_handle

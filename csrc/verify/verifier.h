@@ -119,8 +119,8 @@ static inline bool verifier_is_end(const Verifier *v, uint32_t offset)
  * may set those before it calls super(). */
 bool verifier_owns_field(Verifier *v, uint32_t index);
 
-/* The class that `ldc` pushes for a constant with this tag; 0 for other tags. */
-SymbolId verifier_constant_class(const Verifier *v, Tag tag);
+/* The primitive type, or the name of the class, that a constant with this tag has; 0 for other tags. */
+VType verifier_constant_type(const Verifier *v, Tag tag);
 
 /* The static constraints on the switch at hand (JVMS 4.9.1). */
 bool switch_is_well_padded(const Verifier *v);
