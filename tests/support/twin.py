@@ -1,14 +1,24 @@
 """Runs on `classloader` the scenarios that referee.py runs on HotSpot."""
 
+import re
+
 import classloader as cl
 from support.builder import ABSTRACT
+
+# We add the corrupt file's place to HotSpot's message.
+_PLACE = re.compile(r"(.*) \(in /.*\.class\)", re.DOTALL)
+
+
+def _message(error):
+    placed = isinstance(error, cl.ClassFormatError) and _PLACE.fullmatch(str(error))
+    return placed[1] if placed else str(error) or None
 
 
 def thrown(error):
     """The (Java class, message) of an exception and of each of its causes."""
     errors = []
     while isinstance(error, cl.JavaException):
-        errors.append((error.java_name, str(error) or None))
+        errors.append((error.java_name, _message(error)))
         error = error.__cause__
     return errors
 
