@@ -7,10 +7,12 @@ import struct
 import warnings
 import zlib
 from contextlib import suppress
+from unittest import mock
 
 import pytest
 
 import classloader as cl
+from support import twin
 from support.builder import ClassBuilder
 from support.referee import Referee
 from support.scenario import Scenario, verdicts
@@ -42,6 +44,7 @@ ODD_JARS = {
     "stored": with_class(method=STORED),
     "script": zip_bytes(*CLASSES, prefix=SCRIPT),
     "script, adjusted": zip_bytes(*CLASSES, prefix=SCRIPT, adjusted=True),
+    "jmod": zip_bytes(class_item(A, "classes/"), class_item(TOP), prefix=b"JM\1\0"),
     "zip64": zip_bytes(*CLASSES, zip64=True),
     "zip64 entry": with_class(zip64=True),
     "zip64 entry, padded": with_class(zip64=True, extra=b"\1\2\3"),
@@ -102,6 +105,8 @@ MANIFESTS = {
     "in a section": VERSION + "\nName: x\nClass-Path: lib.jar\n",
     "blank first line": "\nClass-Path: lib.jar\n",
     "byte order mark": "\ufeff" + VERSION,
+    "199 bytes": "Class-Path: lib.jar\nX: " + "x" * 196 + "\n",
+    "619 bytes": VERSION + "X: " + "x" * 616 + "\n",
     "511 bytes": "Class-Path: lib.jar\nX: " + "x" * 508 + "\n",
     "511 bytes, crlf": "Class-Path: lib.jar\r\nX: " + "x" * 508 + "\r\n",
     "512 bytes": "Class-Path: lib.jar\nX: " + "x" * 509 + "\n",
@@ -131,8 +136,28 @@ MANIFESTS = {
 }
 
 
+IO_EXCEPTIONS = {
+    "java.io.IOException",
+    "java.io.EOFException",
+    "java.io.FileNotFoundException",
+    "java.util.zip.ZipException",
+}
+
+
 def differences(ours, referee, scenario):
-    pairs = zip(verdicts(ours(scenario)), verdicts(referee(scenario)), strict=True)
+    """Where the JVM's cause is an IOException, ours must be an OSError."""
+    java_errors = twin.thrown
+
+    def thrown(error):
+        return java_errors(error) + [("OSError", None)] * isinstance(error.__cause__, OSError)
+
+    with mock.patch.object(twin, "thrown", thrown):
+        answers = verdicts(ours(scenario))
+    expected = [
+        answer._replace(cause="OSError") if answer.cause in IO_EXCEPTIONS else answer
+        for answer in verdicts(referee(scenario))
+    ]
+    pairs = zip(answers, expected, strict=True)
     return [f"ours {mine}\nJVM  {theirs}" for mine, theirs in pairs if mine != theirs]
 
 
@@ -152,6 +177,7 @@ def test_odd_jars(ours, referee, tmp_path):
     for number, (name, data) in enumerate(ODD_JARS.items()):
         (tmp_path / f"{number}.jar").write_bytes(data)
         probe(scenario, name, tmp_path / f"{number}.jar")
+    scenario.load("malformed class nobody uses", "p.Bad")
     assert_agree(ours, referee, scenario)
 
 
@@ -182,6 +208,17 @@ def test_manifests(ours, referee, tmp_path, monkeypatch):
     probe(scenario, "jar index", indexed)
     with Referee(referee.jdk) as utf8_referee:
         assert_agree(ours, utf8_referee, scenario)
+
+
+@pytest.mark.jdks(8, 17)
+def test_a_class_path_that_ends_in_a_percent_sign_throws_another_exception(ours, referee, tmp_path):
+    """A difference that docs/sources.md states. The same lookups must throw."""
+    scenario = Scenario()
+    probe(scenario, "jar", write_zip(tmp_path / "a.jar", manifest("Class-Path: 100%\n"), *CLASSES))
+    expected = [answer.error for answer in referee(scenario)]
+    assert expected.pop(2).endswith("IndexOutOfBoundsException")
+    errors = [answer.error for answer in ours(scenario)]
+    assert (errors.pop(2), errors) == ("IllegalArgumentException", expected)
 
 
 def test_search_order(ours, referee, tmp_path):
@@ -261,7 +298,9 @@ def test_sealed_packages(ours, referee, tmp_path):
             scenario.loader(loader := f"{text!r} {order[0]}", [jar, other])
             for name in order:
                 scenario.load(loader, name)
-    assert ours(scenario) == referee(scenario)
+    expected = referee(scenario)
+    assert len({answer.message for answer in expected if answer.error == "SecurityException"}) == 2
+    assert ours(scenario) == expected
 
 
 def test_names_stay_inside_a_directory(ours, referee, tmp_path):
@@ -321,6 +360,16 @@ def test_a_class_path_that_names_no_local_file_is_skipped_aloud(vm, tmp_path):
     with pytest.warns(cl.ClassPathWarning, match="Class-Path of .*a.jar") as caught:
         load(vm, jars)
     assert ["absent.jar: no such file" in str(caught[0].message), len(caught)] == [True, 2]
+
+
+def test_the_warning_for_an_absent_class_path_entry_can_be_filtered_alone(vm, tmp_path):
+    jar = write_zip(tmp_path / "a.jar", manifest("Class-Path: absent.jar empty.jar\n"))
+    (tmp_path / "empty.jar").touch()
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        warnings.filterwarnings("ignore", r".*no such file.*in the Class-Path of", cl.ClassPathWarning)
+        load(vm, [jar, tmp_path / "named.jar", write_zip(tmp_path / "b.jar", *CLASSES)])
+    names = sorted(str(warning.message).split(": ")[0].rpartition("/")[2] for warning in caught)
+    assert names == ["empty.jar", "named.jar"]
 
 
 def test_a_jar_is_opened_when_a_lookup_gets_to_it(vm, tmp_path):

@@ -1,12 +1,16 @@
 """Class libraries in their several layouts: JDK 8 and its JRE, jlink images, and broken homes."""
 
+import re
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import classloader as cl
+from support import twin
 from support.builder import ClassBuilder
+from support.jdks import JDK
 from support.referee import Referee
 from support.scenario import Scenario, verdicts
 from support.zips import class_item, manifest, write_zip
@@ -75,12 +79,37 @@ def test_boot_append_ignores_manifests(jdk, ours, tmp_path):
 
 
 def jlink(jdk, output, *options):
-    command = [jdk.tool("jlink"), "-J-XX:TieredStopAtLevel=1", "--add-modules=java.sql", "--output", output]
+    command = [jdk.tool("jlink"), "-J-XX:TieredStopAtLevel=1", "--output", output]
+    command.append("--add-modules=java.sql,jdk.unsupported")  # The referee needs the second.
     subprocess.run([*command, *options], check=True, capture_output=True)
     return output
 
 
-@pytest.mark.jdks(17)
+@pytest.mark.jdks(17, 21, 25)
+def test_files_of_the_image(ours, referee):
+    names = [name.replace(".", "/") + ".class" for name in LIBRARY]
+    # Whatever a name hashes to, some file is there.
+    names += [f"java/lang/Absent{number}.class" for number in range(200)]
+    scenario = Scenario()
+    for name in [*names, "java.base/java/lang/Object.class", "java/lang/object.class"]:
+        scenario.resource("app", name)
+    assert ours(scenario) == referee(scenario)
+
+
+def test_the_home_is_found_through_a_link_to_java(jdk, tmp_path, monkeypatch):
+    (tmp_path / "java").symlink_to(jdk.java)
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    settings = subprocess.run(
+        ["java", "-XshowSettings:properties", "-version"], capture_output=True, text=True
+    )
+    home = re.search(r"java\.home = (.*)", settings.stderr)[1]
+    with cl.VM([]) as vm:
+        assert vm.java_version == jdk.feature
+        assert Path(home).resolve() in [Path(vm.java_home, folder).resolve() for folder in ["", "jre"]]
+
+
+@pytest.mark.jdks(17, 21)
 def test_a_compressed_image_holds_the_same_classes(jdk, tmp_path):
     image = jlink(jdk, tmp_path / "image", "--compress=2")
     assert (image / "lib/modules").stat().st_size < 25_000_000
@@ -91,6 +120,12 @@ def test_a_compressed_image_holds_the_same_classes(jdk, tmp_path):
             assert small.app.getResource(file).read() == full.app.getResource(file).read()
         with pytest.raises(cl.ClassNotFoundException):
             small.app.loadClass("java.awt.Point")
+    linked = JDK(jdk.feature, image)
+    scenario = (
+        loading(LIBRARY).resource("app", "java/lang/String.class").resource("app", "java/sql/Date.class")
+    )
+    with Referee(linked) as referee:
+        assert verdicts(twin.run(scenario, linked)) == verdicts(referee(scenario))
 
 
 @pytest.mark.jdks(17)

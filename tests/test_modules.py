@@ -148,3 +148,16 @@ def test_a_resolved_modules_package_hides_the_class_paths(jdk, ours, tmp_path):
         scenario.load("child", name).resource("app", note.name)
     with Referee(jdk, classpath=[jar]) as referee:
         assert verdicts(ours(scenario, classpath=[jar])) == verdicts(referee(scenario))
+
+
+@pytest.mark.jdks(8, 17, 21, 25)
+def test_other_loaders_may_not_define_java_packages(jdk, ours, tmp_path):
+    builders = [ClassBuilder(f"{package}/Extra") for package in ["java", "java/lang", "java/novel", "javax"]]
+    jar = write_zip(tmp_path / "a.jar", *map(class_item, builders))
+    scenario = Scenario().loader("child", [jar], parent="platform")
+    for builder in builders:
+        scenario.load("app", builder.binary_name).load("child", builder.binary_name)
+    with Referee(jdk, classpath=[jar]) as referee:
+        expected = referee(scenario)
+    assert "SecurityException" in {answer.error for answer in expected}
+    assert ours(scenario, classpath=[jar]) == expected

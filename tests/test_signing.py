@@ -43,6 +43,7 @@ KEYS = {
     "ec": ["EC"],
     "dsa": ["DSA", "-keysize", "2048"],
     "ed": ["Ed25519"],
+    "ed448": ["Ed448"],
     "weak": ["RSA", "-keysize", "512"],
 }
 SIGNED = {
@@ -50,6 +51,7 @@ SIGNED = {
     "ec": "a,ec,SHA-384",
     "dsa": "a,dsa,SHA-512",
     "ed": "a,ed,SHA-256",
+    "ed448": "a,ed448,SHA-256",
     "pss": "a,rsa,SHA-256,RSASSA-PSS",
     "weak": "a,weak,SHA-256,SHA256withRSA",
     "sha1": "a,rsa,SHA-1,SHA1withRSA",
@@ -120,8 +122,6 @@ def agreed(ours, referee, paths, names):
 
 def test_one_package_under_different_signers(ours, referee, jars):
     firsts = ["a", *(name for name in SIGNED if not name.startswith("b-"))]
-    if referee.jdk.feature == 8:
-        firsts.remove("ed")  # JDK 8 has no EdDSA.
     paths = {
         f"{first}+{second}": [jars / f"{first}.jar", jars / f"{second}.jar"]
         for first in firsts
@@ -140,6 +140,21 @@ def test_a_changed_entry_under_each_algorithm(ours, referee, jars, tmp_path):
         paths[name] = [repack(tmp_path / f"{name}.jar", {**files, entry: changed})]
     messages = agreed(ours, referee, paths, ["p.A", "p.A", "Top"])
     assert "SHA-256 digest error for p/A.class" in messages
+
+
+def test_a_changed_signature_under_each_algorithm(ours, referee, jars, tmp_path):
+    changes = {
+        "file": ((".SF",), lambda data: b"X: y\r\n" + data),
+        "block": ((".RSA", ".DSA", ".EC"), lambda data: data[:-2] + bytes([data[-2] ^ 1]) + data[-1:]),
+    }
+    paths = {}
+    for name in SIGNED:
+        files = contents(jars / f"{name}.jar")
+        for part, (suffixes, change) in changes.items():
+            entry = next(entry for entry in files if entry.endswith(suffixes))
+            changed = {**files, entry: change(files[entry])}
+            paths[f"{name} {part}"] = [repack(tmp_path / f"{name}-{part}.jar", changed)]
+    assert "cannot verify signature block file META-INF/RSA" in agreed(ours, referee, paths, ["p.A"])
 
 
 def test_signature_files_that_no_longer_match(ours, referee, jars, tmp_path):

@@ -8,6 +8,8 @@
 
 /* From the default of jdk.jar.disabledAlgorithms. The cut-off is 2019-01-01. */
 enum { SMALLEST_KEY_BITS = 1024, SHA1_CUT_OFF = 1546300800, SHAKE_SIZE = 64 };
+/* The first release that reads jars signed with RSASSA-PSS or EdDSA. */
+enum { KNOWS_PSS_AND_EDDSA = 16 };
 
 static bool is_stamped_before_cut_off(PKCS7_SIGNER_INFO *signer)
 {
@@ -56,15 +58,14 @@ static bool signs(PKCS7_SIGNER_INFO *signer, EVP_PKEY *key, const EVP_MD *algori
     return valid;
 }
 
-/* A signer with signed attributes signs those, and they hold the content's digest (RFC 5652, 5.4). */
+/* A signer with signed attributes signs those, and not the content itself (RFC 5652, 5.4). */
 static bool signs_content(PKCS7_SIGNER_INFO *signer, EVP_PKEY *key, const EVP_MD *algorithm, Text content)
 {
     if (!signer->auth_attr)
         return signs(signer, key, algorithm, content);
     unsigned char *encoded = NULL;
     int size = ASN1_item_i2d((ASN1_VALUE *)signer->auth_attr, &encoded, ASN1_ITEM_rptr(PKCS7_ATTR_VERIFY));
-    bool valid = size > 0 && has_digest_of(signer, algorithm, content) &&
-                 signs(signer, key, algorithm, (Text){(char *)encoded, (size_t)size});
+    bool valid = size > 0 && signs(signer, key, algorithm, (Text){(char *)encoded, (size_t)size});
     OPENSSL_free(encoded);
     return valid;
 }
@@ -79,13 +80,19 @@ static void add_chain(Block *block, X509 *certificate, STACK_OF(X509) * all)
     }
 }
 
-static BlockVerdict verify_signer(PKCS7 *signed_data, PKCS7_SIGNER_INFO *signer, Text content, Block *block)
+static BlockVerdict verify_signer(PKCS7 *signed_data, PKCS7_SIGNER_INFO *signer, Text content, int feature,
+                                  Block *block)
 {
     int digest = OBJ_obj2nid(signer->digest_alg->algorithm);
+    int scheme = OBJ_obj2nid(signer->digest_enc_alg->algorithm);
     /* Ed448 names SHAKE256 by an identifier that libcrypto does not know (RFC 8419). */
-    bool ed448 = OBJ_obj2nid(signer->digest_enc_alg->algorithm) == NID_ED448;
-    const EVP_MD *algorithm = ed448 ? EVP_shake256() : EVP_get_digestbynid(digest);
-    if (!algorithm)
+    const EVP_MD *algorithm = scheme == NID_ED448 ? EVP_shake256() : EVP_get_digestbynid(digest);
+    if (!algorithm || (scheme == NID_ED448 && feature < KNOWS_PSS_AND_EDDSA))
+        return BLOCK_IGNORED;
+    /* The JVM compares the digest in the signed attributes before it looks at the scheme. */
+    if (signer->auth_attr && !has_digest_of(signer, algorithm, content))
+        return BLOCK_FORGED;
+    if ((scheme == NID_rsassaPss || scheme == NID_ED25519) && feature < KNOWS_PSS_AND_EDDSA)
         return BLOCK_IGNORED;
     X509 *certificate = PKCS7_cert_from_signer_info(signed_data, signer);
     EVP_PKEY *key = certificate ? X509_get0_pubkey(certificate) : NULL;
@@ -102,7 +109,7 @@ static BlockVerdict verify_signer(PKCS7 *signed_data, PKCS7_SIGNER_INFO *signer,
     return BLOCK_VALID;
 }
 
-BlockVerdict block_verify(Text bytes, Text signature_file, Block *block)
+BlockVerdict block_verify(Text bytes, Text signature_file, int feature, Block *block)
 {
     *block = (Block){0};
     /* The host may share this thread's libcrypto error queue. */
@@ -117,7 +124,7 @@ BlockVerdict block_verify(Text bytes, Text signature_file, Block *block)
         for (int i = 0; verdict != BLOCK_IGNORED && i < sk_PKCS7_SIGNER_INFO_num(signers); i++) {
             BlockVerdict own = i < BLOCK_MAX_CERTIFICATES
                                    ? verify_signer(signed_data, sk_PKCS7_SIGNER_INFO_value(signers, i),
-                                                   signature_file, block)
+                                                   signature_file, feature, block)
                                    : BLOCK_IGNORED;
             verdict = own == BLOCK_FORGED ? verdict : own;
         }

@@ -12,7 +12,7 @@ typedef struct Fingerprint {
 } Fingerprint;
 
 typedef enum BlockVerdict {
-    BLOCK_IGNORED, /* unreadable, or by an algorithm that the JDK has disabled: the jar counts as unsigned */
+    BLOCK_IGNORED, /* unreadable, or by an algorithm that the JDK lacks or disables: the jar is unsigned */
     BLOCK_FORGED,  /* it does not sign the signature file */
     BLOCK_VALID,
 } BlockVerdict;
@@ -23,6 +23,7 @@ typedef struct Block {
     bool allows_sha1; /* it was timestamped before the JDK's cut-off for SHA-1 */
 } Block;
 
-BlockVerdict block_verify(Text bytes, Text signature_file, Block *block);
+/* `feature` is the JDK's release. */
+BlockVerdict block_verify(Text bytes, Text signature_file, int feature, Block *block);
 
 #endif

@@ -270,7 +270,7 @@ static bool verify_block(Signatures *signatures, Text stem, Text bytes, const Ma
     if (file->fault || !text_equal(manifest_main_value(file, TEXT("Signature-Version")), TEXT("1.0")))
         return true;
     Block block;
-    BlockVerdict verdict = block_verify(bytes, file->bytes, &block);
+    BlockVerdict verdict = block_verify(bytes, file->bytes, signatures->feature, &block);
     if (verdict == BLOCK_FORGED)
         return fail(error, ERROR_SECURITY, "cannot verify signature block file %.*s", TEXT_ARGS(stem));
     bool done = verdict == BLOCK_IGNORED || apply_signature_file(signatures, file, &block, error);
