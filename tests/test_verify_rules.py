@@ -3,6 +3,8 @@
 Answers are compared whole: the error, its message, and the classes that the loader was asked for.
 """
 
+import itertools
+
 import pytest
 
 from support.builder import STATIC, ClassBuilder
@@ -189,6 +191,9 @@ SUBROUTINE_RULES = {
     ),
 }
 
+# The versions at which JDK 8 does not enforce a rule.
+LAX_IN_8 = {"protected initializer": (45, 49), "256 dimensions": (50, 52), "top on the stack": (52,)}
+
 
 def check_rules(rules, version, referee, ours):
     tests = {}
@@ -197,7 +202,8 @@ def check_rules(rules, version, referee, ours):
         tests[name, "valid"] = with_method(version, signature, code)
         tests[name, "changed"] = with_method(version, signature, code.replace(part, replacement, 1))
     errors = assert_agreement(tests, referee, ours)
-    assert [key for key, error in errors.items() if (key[1] == "changed") != bool(error)] == []
+    enforced = [name for name in rules if referee.jdk.feature > 8 or version not in LAX_IN_8.get(name, ())]
+    assert [key for key, error in errors.items() if error] == [(name, "changed") for name in enforced]
 
 
 @pytest.mark.parametrize("version", [45, 49, 50, 52])
@@ -212,6 +218,15 @@ def test_rules_of_stack_maps(referee, ours):
 @pytest.mark.parametrize("version", [48, 50])
 def test_rules_of_subroutines_and_merges(version, referee, ours):
     check_rules(SUBROUTINE_RULES, version, referee, ours)
+
+
+def test_arrays_of_primitives_as_each_other(referee, ours):
+    tests = {
+        (version, given, wanted): with_method(version, f"static f ({given}){wanted}", "aload_0; areturn")
+        for version, array in itertools.product((49, 52), ("[", "[["))
+        for given, wanted in itertools.product([array + kind for kind in "ZBCSIF"], repeat=2)
+    }
+    assert set(assert_agreement(tests, referee, ours).values()) == {None, "VerifyError"}
 
 
 def test_only_version_50_falls_back_on_inference(referee, ours):

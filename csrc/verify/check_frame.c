@@ -13,8 +13,11 @@ static bool array_is_assignable(Verifier *v, Text from, Text to)
     size_t shared = 0;
     while (from.data[shared] == '[' && to.data[shared] == '[')
         shared++;
-    if (!shared || to.data[shared] != 'L')
+    if (!shared)
         return false;
+    /* JDK 8 takes an int for any narrower type even as the element of an array. */
+    if (to.data[shared] != 'L')
+        return v->vm->feature <= 8 && from.data[shared] == 'I' && strchr("ZBCS", to.data[shared]);
     VType element = type_named_by(v, text_slice(from, shared, from.length));
     VType wanted = type_named_by(v, text_slice(to, shared, to.length));
     return element && wanted &&
@@ -149,6 +152,7 @@ static bool check_target(Checker *c, const Frame *from, int32_t target, const ch
 bool enter_frame(Checker *c, const MapFrame *frame, bool falls_through)
 {
     Frame from = current_frame(c), to = declared_frame(c, frame);
+    c->top_before = c->top;
     if (falls_through && !check_match(c, &from, frame, "Instruction type does not match stack map"))
         return false;
     memcpy(c->locals, to.locals, to.local_count * sizeof(VType));

@@ -57,6 +57,8 @@ static bool initialize_this(Checker *c, VType owner)
 {
     if (owner != c->this_type && owner != c->v->super_name)
         return reject_type(c, by_rule(owner), by_rule(c->this_type), "Bad <init> method call");
+    if (c->v->vm->feature <= 8 && !check_handlers_throw(c))
+        return false;
     if (!check_handlers(c, true) || !replace_type(c, VT_UNINITIALIZED_THIS, c->this_type))
         return false;
     c->this_uninitialized = false;

@@ -46,16 +46,15 @@ static void describe_slots(const Verifier *v, Buffer *out, const char *title, co
 
 static void describe_frame(const Verifier *v, Buffer *out, const char *title, const Frame *frame)
 {
-    if (!frame)
-        return;
     buffer_format(out, "\n  %s:\n    bci: @%u\n    flags: {%s }", title, frame->offset,
                   frame->this_uninitialized ? " flagThisUninit" : "");
     describe_slots(v, out, "locals", frame->locals, frame->local_count);
     describe_slots(v, out, "stack", frame->stack, frame->stack_count);
 }
 
-static void describe_fault(const Verifier *v, Buffer *out, const Fault *fault)
+static void describe_fault(const Checker *c, Buffer *out, const Fault *fault)
 {
+    const Verifier *v = c->v;
     const char *mnemonic =
         fault->offset < v->code.length ? opcode_info[v->code.bytes[fault->offset]].mnemonic : "<invalid>";
     buffer_format(out, "\nException Details:\n  Location:\n    %s.%s%s @%u: %s\n  Reason:\n    ",
@@ -71,8 +70,15 @@ static void describe_fault(const Verifier *v, Buffer *out, const Fault *fault)
             describe_evidence(v, out, fault->wanted, "stack map");
         }
     }
-    describe_frame(v, out, "Current Frame", fault->current);
-    describe_frame(v, out, "Stackmap Frame", fault->declared);
+    if (fault->current) {
+        Frame before = *fault->current;
+        /* What the instruction has popped is put back. */
+        if (before.stack == c->stack)
+            before.stack_count = (size_t)(c->top_before - c->stack);
+        describe_frame(v, out, "Current Frame", &before);
+    }
+    if (fault->declared)
+        describe_frame(v, out, "Stackmap Frame", fault->declared);
 }
 
 /* NULL unless it is a class or an array. */
@@ -89,7 +95,7 @@ static bool vreject(Checker *c, const Fault *fault, const char *format, va_list 
         return false;
     Buffer message = {0};
     buffer_vformat(&message, format, arguments);
-    describe_fault(v, &message, fault);
+    describe_fault(c, &message, fault);
     verifier_fail(v, ERROR_VERIFY, fault->offset, &message);
     return verifier_blame(v, name_in(v, fault->found), name_in(v, fault->wanted));
 }
@@ -112,17 +118,9 @@ bool reject_code(Checker *c, const char *format, ...)
     return false;
 }
 
-/* The current frame, with what the instruction has popped put back. */
-static Frame frame_before(const Checker *c)
-{
-    Frame frame = current_frame(c);
-    frame.stack_count = (size_t)(c->top_before - c->stack);
-    return frame;
-}
-
 bool reject_type(Checker *c, Evidence found, Evidence wanted, const char *format, ...)
 {
-    Frame frame = frame_before(c);
+    Frame frame = current_frame(c);
     bool in_frame = found.origin == FROM_LOCAL || found.origin == FROM_STACK;
     va_list arguments;
     va_start(arguments, format);
@@ -159,7 +157,7 @@ bool reject_local(Checker *c, uint32_t index, const char *message)
 
 bool reject_stack_size(Checker *c, bool overflow)
 {
-    Frame frame = frame_before(c);
+    Frame frame = current_frame(c);
     Fault fault = {.offset = c->v->offset, .current = &frame};
     fault.reason = overflow ? "Exceeded max stack size." : "Attempt to pop empty stack.";
     return check_fail(c, &fault, "Operand stack %s", overflow ? "overflow" : "underflow");

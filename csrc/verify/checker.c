@@ -26,10 +26,19 @@ static inline bool load(Checker *c, uint32_t index, VType wanted)
     return type_is_wide(wanted) ? push_value(c, wanted) : push(c, c->locals[index]);
 }
 
+/* Like pop_value, but blames the lower slot of a long or double, as HotSpot does outside calls, field
+ * accesses and returns. */
+static inline bool pop_operand(Checker *c, VType type)
+{
+    if (type_is_wide(type) && c->top > c->stack)
+        c->top--; /* a pair of slots is never split, so the lower tells all */
+    return pop(c, type);
+}
+
 /* Handlers see the locals as they are before a store. */
 static bool store(Checker *c, uint32_t index, VType wanted)
 {
-    if (!check_due_handlers(c) || !(wanted == VT_ANY_REFERENCE ? pop_reference(c) : pop_value(c, wanted)))
+    if (!check_due_handlers(c) || !(wanted == VT_ANY_REFERENCE ? pop_reference(c) : pop_operand(c, wanted)))
         return false;
     VType type = *c->top, *locals = c->locals;
     uint32_t last = index + type_is_wide(type);
@@ -75,7 +84,7 @@ static bool apply_effect(Checker *c, unsigned opcode)
 {
     const OpcodeInfo *info = &opcode_info[opcode];
     for (size_t i = !!info->pops[0] + !!info->pops[1]; i--;)
-        if (!(info->pops[i] == 'A' ? pop_reference(c) : pop_value(c, type_of_primitive(info->pops[i]))))
+        if (!(info->pops[i] == 'A' ? pop_reference(c) : pop_operand(c, type_of_primitive(info->pops[i]))))
             return false;
     return !info->pushes[0] || push_value(c, type_of_primitive(info->pushes[0]));
 }
@@ -86,9 +95,15 @@ static bool reject_operand(Checker *c, VType wanted, unsigned opcode)
                        "Bad type on operand stack in %s", opcode_info[opcode].mnemonic);
 }
 
+/* A stack map can put top on the stack. Only JDK 8 lets it be moved. */
+static inline bool is_category_1(const Checker *c, VType type)
+{
+    return LIKELY(type_is_narrow(type)) || (type == VT_TOP && c->v->vm->feature <= 8);
+}
+
 static inline bool pop_narrow(Checker *c)
 {
-    return pop(c, type_is_narrow(c->top[-1]) ? c->top[-1] : VT_ANY_NARROW);
+    return pop(c, is_category_1(c, c->top[-1]) ? c->top[-1] : VT_ANY_NARROW);
 }
 
 /* pop, dup, swap and their like. */
@@ -105,7 +120,7 @@ static bool shuffle(Checker *c, unsigned opcode)
                 taken[count++] = *--c->top;
                 continue;
             }
-            if (!type_is_narrow(type))
+            if (!is_category_1(c, type))
                 return reject_operand(c, VT_NOTHING, opcode);
         }
         if (!pop_narrow(c))
@@ -157,7 +172,7 @@ static bool check_array_store(Checker *c, unsigned opcode)
 {
     VType value =
         opcode == OP_AASTORE ? c->v->space->known.object : type_of_primitive(array_access_kind(opcode));
-    return pop_value(c, value) && pop_element_place(c, opcode);
+    return pop_operand(c, value) && pop_element_place(c, opcode);
 }
 
 static bool check_constant(Checker *c, unsigned opcode, uint32_t index)
@@ -181,7 +196,7 @@ static bool push_array_of(Checker *c, VType component)
     const Symbol *name = verifier_symbol(v, component);
     Buffer *text = &v->space->text;
     bool nested = name->text[0] == '[';
-    if (nested && strspn(name->text, "[") >= MOST_DIMENSIONS)
+    if (nested && v->vm->feature > 8 && strspn(name->text, "[") >= MOST_DIMENSIONS)
         return reject_code(c, "Illegal anewarray instruction, array has more than 255 dimensions");
     buffer_clear(text);
     buffer_append(text, nested ? TEXT("[") : TEXT("[L"));
@@ -302,7 +317,7 @@ static inline bool check_instruction(Checker *c, const uint8_t *at)
     case OP_POP:
         return pop_narrow(c);
     case OP_DUP:
-        return type_is_narrow(c->top[-1]) ? push(c, c->top[-1]) : pop_narrow(c);
+        return is_category_1(c, c->top[-1]) ? push(c, c->top[-1]) : pop_narrow(c);
     case OP_POP2:
     case OP_DUP_X1 ... OP_SWAP:
         return shuffle(c, opcode);
@@ -312,8 +327,10 @@ static inline bool check_instruction(Checker *c, const uint8_t *at)
     case OP_TABLESWITCH:
     case OP_LOOKUPSWITCH:
         return check_switch(c);
-    case OP_IRETURN ... OP_ARETURN:
-        return apply_effect(c, opcode) && check_result(c);
+    case OP_IRETURN ... OP_DRETURN:
+        return pop_value(c, type_of_primitive(opcode_info[opcode].pops[0])) && check_result(c);
+    case OP_ARETURN:
+        return pop_reference(c) && check_result(c);
     case OP_RETURN:
         return check_void_return(c);
     case OP_GETSTATIC ... OP_PUTFIELD:

@@ -171,6 +171,11 @@ static inline bool pop_value(Checker *c, VType type)
     return (!type_is_wide(type) || pop(c, type_end(type))) && pop(c, type);
 }
 
+/* ---- check_rethrow.c ---- */
+
+/* JDK 8's rule for a call of super() or this(): no handler that covers it may lead to a return. */
+bool check_handlers_throw(Checker *c);
+
 /* ---- check_members.c: the instructions that name a field or a method, which start at `at`. ---- */
 
 bool check_field_access(Checker *c, const uint8_t *at);

@@ -182,7 +182,7 @@ static bool shuffle(Inference *n, State *s, unsigned opcode)
     return true;
 }
 
-static const char *array_wanted(char kind)
+static const char *array_wanted(const Inference *n, char kind)
 {
     static const char kinds[] = "IJFDABCS";
     static const char *const names[] = {"array of ints",
@@ -193,6 +193,8 @@ static const char *array_wanted(char kind)
                                         "array of bytes or Booleans",
                                         "array of chars",
                                         "array of shorts"};
+    if (lattice_primitive(n, 'Z') == (VType)kind)
+        return "array of bytes";
     return names[strchr(kinds, kind) - kinds];
 }
 
@@ -205,7 +207,7 @@ static bool access_array(Inference *n, State *s, unsigned opcode)
     VType array = s->stack->type;
     bool fits = kind == 'A' ? dimensions_of(array) && array - DIMENSION >= FIRST_CLASS_ELEMENT
                             : array - DIMENSION == (VType)kind || (kind == 'B' && array - DIMENSION == 'Z');
-    if (!pop_if(n, s, fits || array == VT_NULL, array_wanted(kind), &array))
+    if (!pop_if(n, s, fits || array == VT_NULL, array_wanted(n, kind), &array))
         return false;
     return is_store || push_value(n, s,
                                   kind != 'A' ? type_of_primitive(kind)
@@ -256,7 +258,8 @@ static bool initialize(Inference *n, State *s, VType owner, VType object, uint32
         return infer_reject(n, "Call to wrong initialization method");
     if (is_this)
         s->flags &= (uint8_t)~UNCONSTRUCTED;
-    return (is_this || check_protected(n, owner, object, index)) &&
+    bool unguarded = is_this || (n->v->vm->feature <= 8 && n->v->def->major < STACK_MAP_VERSION);
+    return (unguarded || check_protected(n, owner, object, index)) &&
            infer_replace(n, s, object, is_this ? n->this_type : owner, true);
 }
 
@@ -290,8 +293,9 @@ static bool invoke(Inference *n, State *s, const uint8_t *at, VType owner)
         if (!pop_kind(n, s, signature->parameters[i].kind, &arguments[i]))
             return false;
     bool ok = true;
+    const char *fresh = n->v->vm->feature >= 21 ? "uninitialized object" : "unitialized object";
     if (method.name == n->v->vm->known.init)
-        ok = pop_if(n, s, type_is_uninitialized(s->stack->type), "unitialized object", &receiver) &&
+        ok = pop_if(n, s, type_is_uninitialized(s->stack->type), fresh, &receiver) &&
              initialize(n, s, owner, receiver, index);
     else if (*at != OP_INVOKESTATIC)
         ok = pop_kind(n, s, 'A', &receiver) && check_receiver(n, at, owner, receiver);
@@ -387,7 +391,7 @@ bool infer_effect(Inference *n, const Instruction *instruction, State *s)
     case OP_NEW:
         return create(n, s, VT_UNINITIALIZED + instruction->offset);
     case OP_NEWARRAY:
-        return drop(n, s, 'I') && push_value(n, s, DIMENSION + (VType)newarray_kind(at[1]));
+        return drop(n, s, 'I') && push_value(n, s, DIMENSION + lattice_primitive(n, newarray_kind(at[1])));
     case OP_ANEWARRAY:
         return drop(n, s, 'I') && push_value(n, s, DIMENSION + instruction->operand);
     case OP_MULTIANEWARRAY:

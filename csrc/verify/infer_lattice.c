@@ -65,7 +65,7 @@ static VType first_use_of_array(Inference *n, const Symbol *name)
         n->v->stopped = true;
         return VT_TOP;
     }
-    VType element = (VType)name->text[dimensions] % FIRST_CLASS_ELEMENT;
+    VType element = lattice_primitive(n, name->text[dimensions]) % FIRST_CLASS_ELEMENT;
     if (element == 'L') {
         SymbolId element_name = verifier_intern(n->v, name_element(symbol_text(name)));
         element = element_name ? lattice_named(n, element_name) : VT_TOP;

@@ -101,6 +101,12 @@ static inline SymbolId lattice_name(const Inference *n, VType type)
                : 0;
 }
 
+/* A primitive type as the element of an array. JDK 8 does not tell booleans from bytes. */
+static inline VType lattice_primitive(const Inference *n, char kind)
+{
+    return (VType)(kind == 'Z' && n->v->vm->feature <= 8 ? 'B' : kind);
+}
+
 static inline VType lattice_type(Inference *n, Type type)
 {
     return type.name ? lattice_named(n, type.name) : type_of_primitive(type.kind);

@@ -15,6 +15,9 @@ enum { MAX_VERIFY_STEPS = 1 << 28, MAX_VERIFY_BYTES = 64 << 20 };
 
 enum { MOST_DIMENSIONS = 255 };
 
+/* JVMS 4.10: stack maps came with version 50, and are required from 51. */
+enum { STACK_MAP_VERSION = 50 };
+
 typedef struct KnownNames {
     SymbolId object, string, class_, throwable, cloneable, serializable, method_handle, method_type;
 } KnownNames;

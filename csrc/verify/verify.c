@@ -2,9 +2,6 @@
 
 #include "verify/question.h"
 
-/* JVMS 4.10: stack maps came with version 50, and are required from 51. */
-enum { STACK_MAP_VERSION = 50 };
-
 struct Precheck {
     size_t count;
     Question questions[];
@@ -29,7 +26,8 @@ static bool find_names(Verifier *v)
 #define X(name) known->name = verifier_intern(v, symbol_text(v->vm->known.name));
         X(string)
         X(class_)
-        X(throwable) X(cloneable) X(serializable) X(method_handle) X(method_type)
+        X(throwable)
+        X(cloneable) X(serializable) X(method_handle) X(method_type)
 #undef X
             known->object = v->stopped ? 0 : verifier_intern(v, symbol_text(v->vm->known.object));
     }

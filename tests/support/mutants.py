@@ -52,6 +52,7 @@ def _by_length():
 
 LENGTHS = _by_length()
 BRANCHES = [opcode for name, opcode in OPCODES.items() if re.fullmatch("if.*|goto|jsr", name)]
+SUBROUTINE_OPCODES = (OPCODES["jsr"], OPCODES["ret"])
 POOL_USERS = [opcode for opcode in LENGTHS if opcode in (19, 20, 189, 192, 193, 197) or 178 <= opcode <= 187]
 
 
@@ -220,7 +221,7 @@ class Mutator:
 
     def code_subroutine(self):
         """Changes a jsr, a ret or what stands near one."""
-        code, at = self.instruction([OPCODES["jsr"], OPCODES["ret"]])
+        code, at = self.pick(list(_subroutine_instructions(self.tree)))
         at += self.rng.randint(-3, 5)
         code[at] = self.nearby(code[at], 202)
 
@@ -374,7 +375,8 @@ def originals(jars, old_jars, referee, each=150):
             entries = [entry for entry in entries if 400 < entry.file_size < 8000]
             for entry in entries if jar in old_jars else rng.sample(entries, min(len(entries), 2 * each)):
                 name, data = entry.filename.removesuffix(".class").replace("/", "."), archive.read(entry)
-                group = "subroutines" if jar in old_jars and _has_subroutine(data) else _group(data)
+                has_subroutine = jar in old_jars and any(_subroutine_instructions(ClassTree(data)))
+                group = "subroutines" if has_subroutine else _group(data)
                 groups[group][name] = Specimen(name, data)
     chosen = [s for group in groups.values() for s in rng.sample(list(group.values()), min(len(group), each))]
     answers = referee(scenario(chosen, [*jars, *old_jars]))
@@ -385,9 +387,9 @@ def originals(jars, old_jars, referee, each=150):
     ]
 
 
-def _has_subroutine(data):
-    codes = (code.instructions for code in ClassTree(data).codes)
-    return any(code[at] == OPCODES["jsr"] for code in codes for at in instruction_starts(code))
+def _subroutine_instructions(tree):
+    for code in (code.instructions for code in tree.codes):
+        yield from ((code, at) for at in instruction_starts(code) if code[at] in SUBROUTINE_OPCODES)
 
 
 def compare(specimens, jars, referee, ours):

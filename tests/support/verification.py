@@ -33,7 +33,8 @@ INIT_OBJECT = "aload_0\ninvokespecial java/lang/Object <init> ()V\nreturn"
 def with_method(version, signature, code, **options):
     """p/Test with one method, "[static] name descriptor". In `code`, "; " also ends a line."""
     *static, name, descriptor = signature.split()
-    cls = ClassBuilder("p/Test", "q/Middle", ["q/Direct"], version=version).field("own", "I")
+    minor = 3 if version == 45 else 0  # JDK 8 reads an older layout of Code before 45.3
+    cls = ClassBuilder("p/Test", "q/Middle", ["q/Direct"], version=version, minor=minor).field("own", "I")
     return cls.method(name, descriptor, STATIC if static else 0, code.replace("; ", "\n"), **options)
 
 
