@@ -1,6 +1,7 @@
 """The format checks (JVMS 4.8): each case is a valid class and one change, and gets HotSpot's very answer."""
 
 import itertools
+import zipfile
 import random
 
 import pytest
@@ -216,14 +217,23 @@ def test_old_names_are_java_identifiers(agree):
     assert agree(cases) == {None, "ClassFormatError"}
 
 
+@pytest.mark.jdks(8)
+def test_jdk_8_checks_no_name_in_an_extension(jdk, ours, tmp_path):
+    with zipfile.ZipFile(tmp_path / "sample.jar", "w") as jar:
+        jar.writestr("p/Sample.class", bytes(sample(48).field("a-b", "I")))
+    scenario = Scenario().load("app", "p.Sample")
+    with Referee(jdk, f"-Djava.ext.dirs={tmp_path}") as referee:
+        assert ours(scenario, ext_dirs=[tmp_path]) == referee(scenario)
+    assert ours(scenario, ext_dirs=[tmp_path])[0].value == "platform"
+
+
 def test_names_on_the_class_path(jdk, ours, tmp_path):
-    """JDK 8 checks no name in a class of the app loader."""
     (tmp_path / "p").mkdir()
     (tmp_path / "p/Sample.class").write_bytes(bytes(sample(48).field("a-b", "I")))
     scenario = Scenario().load("app", "p.Sample")
     with Referee(jdk, classpath=[tmp_path]) as referee:
         expected = referee(scenario)
-    assert expected[0].error == (None if jdk.feature == 8 else "ClassFormatError")
+    assert expected[0].error == "ClassFormatError"
     assert ours(scenario, classpath=[tmp_path]) == expected
 
 

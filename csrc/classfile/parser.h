@@ -12,7 +12,7 @@ typedef struct ParseOptions {
     int feature;
     bool enable_preview;
     bool trusted;       /* for the JDK's own classes: skips the checks that HotSpot skips, and stays safe */
-    bool system_loader; /* the app or extension loader defines it: JDK 8 then takes any name */
+    bool system_loader; /* the boot or extension loader defines it: JDK 8 then takes any name */
     Text expected_name; /* in internal form, or empty; a class of another name is refused */
 } ParseOptions;
 
