@@ -1,29 +1,53 @@
-"""Mutants of real classes get HotSpot's verdict. `--mutants=50000 -s` is the full run, with its counts."""
+"""Mutants of real classes get HotSpot's answer. `--mutants=50000 -s` is the full run, with its counts."""
 
+import math
 from collections import Counter
 
+import pytest
+
 from support import mutants
+from support.verification import without_dump
 
 BATCH = 2000
+MOST_OTHER_VERDICTS = 0.0005
+
+pytestmark = pytest.mark.filterwarnings("ignore::classloader.ClassPathWarning")
 
 
-def test_mutants_get_hotspots_verdict(referee, ours, corpus, old_corpus, pytestconfig):
+def comparable(answer, jdk):
+    """JDK 8 words a violated loader constraint in its own way."""
+    if jdk.feature == 8 and answer.error == "LinkageError":
+        return answer._replace(step=None, message=None)
+    return without_dump(answer)._replace(step=None)
+
+
+def test_mutants_get_hotspots_answer(jdk, referee, ours, corpus, old_corpus, pytestconfig):
+    def answers(specimens):
+        for specimen, *pair in mutants.compare(specimens, [*corpus, *old_corpus], referee, ours):
+            yield specimen, *(answer and comparable(answer, jdk) for answer in pair)
+
+    def is_down_to_method_order(mutant, *errors):
+        """Both sides agree on each method alone, and each of `errors` is that of some method."""
+        alone = list(answers(list(mutants.each_method_alone(mutant))))
+        agreed = [expected for _, expected, answer in alone if expected == answer]
+        kinds, messages = {one.error for one in agreed} - {None}, {one.message for one in agreed}
+        return len(agreed) == len(alone) and all(e.error in kinds and e.message in messages for e in errors)
+
     count = pytestconfig.getoption("mutants")
     originals = mutants.originals(corpus, old_corpus, referee, each=min(count // 30, 300))
-    # A VerifyError may come from another faulty method than HotSpot's.
-    # JDK 8 words a violated loader constraint in its own way.
-    ours_to_word = ("VerifyError", "LinkageError") if referee.jdk.feature == 8 else ("VerifyError",)
-    verdicts, differences, worded_otherwise = Counter(), [], []
+    verdicts, reordered, unexplained = Counter(), Counter(), []
     for start in range(0, count, BATCH):
         batch = [mutants.mutant(originals, number) for number in range(start, min(start + BATCH, count))]
-        for mutant, expected, answer in mutants.compare(batch, [*corpus, *old_corpus], referee, ours):
+        for mutant, expected, answer in answers(batch):
             verdicts[(expected.error or "accepted") if expected else "the JVM died"] += 1
-            if expected and answer.verdict != expected.verdict:
-                differences.append(f"{mutant.change} of {mutant.name}:\n  {expected}\n  {answer}")
-            elif answer != expected and expected.error not in ours_to_word:
-                worded_otherwise.append(f"{mutant.change}:\n  {expected.message}\n  {answer.message}")
+            if answer == expected:
+                continue
+            if mutants.is_readable(mutant) and is_down_to_method_order(mutant, expected, answer):
+                reordered["message" if answer.error == expected.error else "verdict"] += 1
+            else:
+                unexplained.append(f"{mutant.change} of {mutant.name}:\n  {expected}\n  {answer}")
     print(f"\n{count} mutants of {len(originals)} classes: {dict(verdicts.most_common())}")
-    print(f"{len(differences)} other verdicts, {len(worded_otherwise)} other messages")
-    assert not differences, "\n".join(differences[:20])
-    assert not worded_otherwise, "\n".join(worded_otherwise[:20])
+    print(f"The error of another faulty method: {dict(reordered)}. Other differences: {len(unexplained)}")
+    assert not unexplained, "\n".join(unexplained[:200])
+    assert reordered["verdict"] <= math.ceil(count * MOST_OTHER_VERDICTS)
     assert min(verdicts[verdict] for verdict in ("accepted", "ClassFormatError", "VerifyError")) > count / 10

@@ -171,9 +171,8 @@ bool check_jump(Checker *c, int32_t distance)
 {
     Frame from = current_frame(c);
     if (distance < -UINT16_MAX || distance > UINT16_MAX)
-        return check_fail(
-            c, &(Fault){.offset = from.offset, .reason = "Invalid stackmap specification.", .current = &from},
-            "Illegal target of jump or branch (bci %u + offset %d)", from.offset, distance);
+        return check_fail(c, &(Fault){.reason = "Invalid stackmap specification.", .current = &from},
+                          "Illegal target of jump or branch (bci %u + offset %d)", from.offset, distance);
     return check_target(c, &from, (int32_t)from.offset + distance,
                         "Inconsistent stackmap frames at branch target %u");
 }

@@ -21,7 +21,10 @@ static void describe(const Verifier *v, Buffer *out, VType type)
 
 static void describe_evidence(const Verifier *v, Buffer *out, Evidence evidence, const char *frame)
 {
-    describe(v, out, evidence.type);
+    if (evidence.origin == FROM_SIGNATURE && evidence.type == VT_INT && evidence.index != 'I')
+        buffer_append(out, text_of(primitive_name((char)evidence.index)));
+    else
+        describe(v, out, evidence.type);
     if (evidence.origin == FROM_LOCAL || evidence.origin == FROM_STACK)
         buffer_format(out, " (%s, %s[%zu])", frame, evidence.origin == FROM_LOCAL ? "locals" : "stack",
                       evidence.index);
@@ -52,14 +55,34 @@ static void describe_frame(const Verifier *v, Buffer *out, const char *title, co
     describe_slots(v, out, "stack", frame->stack, frame->stack_count);
 }
 
+/* HotSpot has names for the opcodes that it uses internally, and shows them when a class file has one. */
+static Text mnemonic_of(const Verifier *v, unsigned opcode)
+{
+    const char *name =
+        "breakpoint fast_agetfield fast_bgetfield fast_cgetfield fast_dgetfield fast_fgetfield "
+        "fast_igetfield fast_lgetfield fast_sgetfield fast_aputfield fast_bputfield fast_zputfield "
+        "fast_cputfield fast_dputfield fast_fputfield fast_iputfield fast_lputfield fast_sputfield "
+        "fast_aload_0 fast_iaccess_0 fast_aaccess_0 fast_faccess_0 fast_iload fast_iload2 "
+        "fast_icaload fast_invokevfinal fast_linearswitch fast_binaryswitch fast_aldc fast_aldc_w "
+        "return_register_finalizer invokehandle nofast_getfield nofast_putfield nofast_aload_0 nofast_iload ";
+    unsigned last = last_private_opcode(v);
+    if (opcode < OPCODE_COUNT)
+        return text_of(opcode_info[opcode].mnemonic);
+    if (opcode >= last)
+        return text_of(opcode == last ? "_shouldnotreachhere" : "<illegal>");
+    for (unsigned i = OPCODE_COUNT; i < opcode; i++)
+        name += strcspn(name, " ") + 1;
+    return (Text){name, strcspn(name, " ")};
+}
+
 static void describe_fault(const Checker *c, Buffer *out, const Fault *fault)
 {
     const Verifier *v = c->v;
-    const char *mnemonic =
-        fault->offset < v->code.length ? opcode_info[v->code.bytes[fault->offset]].mnemonic : "<invalid>";
-    buffer_format(out, "\nException Details:\n  Location:\n    %s.%s%s @%u: %s\n  Reason:\n    ",
+    Text mnemonic =
+        fault->offset < v->code.length ? mnemonic_of(v, v->code.bytes[fault->offset]) : TEXT("<invalid>");
+    buffer_format(out, "\nException Details:\n  Location:\n    %s.%s%s @%u: %.*s\n  Reason:\n    ",
                   v->def->name->text, v->method->name->text, v->method->descriptor->text, fault->offset,
-                  mnemonic ? mnemonic : "<illegal>");
+                  TEXT_ARGS(mnemonic));
     if (fault->reason) {
         buffer_append(out, text_of(fault->reason));
     } else {

@@ -7,7 +7,6 @@
 static uint32_t tolerated_length(const Verifier *v, uint32_t offset)
 {
     static const char private_lengths[] = "133333333333333333144424330023133312";
-    enum { LAST_PRIVATE_IN_8 = 234, LAST_PRIVATE = 238 };
     const Code *code = &v->code;
     unsigned opcode = code->bytes[offset];
     uint32_t operands = switch_operands(offset);
@@ -15,9 +14,9 @@ static uint32_t tolerated_length(const Verifier *v, uint32_t offset)
     if (opcode == OP_TABLESWITCH && v->vm->feature < 25 && operands + 12 <= code->length) {
         int64_t low = (int32_t)load_u4(code->bytes + operands + 4);
         length = operands - offset + ((int32_t)load_u4(code->bytes + operands + 8) - low + 4) * 4;
-    } else if (opcode == (v->vm->feature <= 8 ? LAST_PRIVATE_IN_8 : LAST_PRIVATE)) {
+    } else if (opcode == last_private_opcode(v)) {
         length = 1;
-    } else if (opcode >= OPCODE_COUNT && opcode < (v->vm->feature <= 8 ? LAST_PRIVATE_IN_8 : LAST_PRIVATE)) {
+    } else if (opcode >= OPCODE_COUNT && opcode < last_private_opcode(v)) {
         length = private_lengths[opcode - OPCODE_COUNT] - '0';
     }
     return length > 0 && length <= code->length - offset ? (uint32_t)length : 0;

@@ -273,7 +273,11 @@ static bool check_result(Checker *c)
 {
     if (c->result != VT_TOP && is_assignable(c->v, *c->top, c->result))
         return true;
-    return reject_type(c, last_popped(c), (Evidence){c->result, FROM_SIGNATURE, 0}, "%s",
+    const Signature *signature = verifier_signature(c->v, c->v->method->descriptor);
+    if (!signature)
+        return false;
+    Evidence wanted = {c->result, FROM_SIGNATURE, (size_t)signature->result.kind};
+    return reject_type(c, last_popped(c), wanted, "%s",
                        c->result != VT_TOP      ? "Bad return type"
                        : c->v->vm->feature <= 8 ? "Method expects a return value"
                                                 : "Method does not expect a return value");
@@ -398,9 +402,9 @@ static bool check_code(Checker *c)
 bool check_types(Verifier *v)
 {
     Checker c = {.v = v, .this_type = v->this_name};
-    for (uint32_t i = 0; i < v->def->method_count; i++) {
-        const MethodDef *method = &v->def->methods[i];
-        if (method->code &&
+    for (uint32_t i = 0; i < 2 * v->def->method_count; i++) {
+        const MethodDef *method = verifier_method_at(v, i);
+        if (method &&
             !(verifier_begin_method(v, method) && enter_method(&c) && mark_instructions(&c) &&
               check_handler_table(&c) && check_variable_ranges(&c) && read_stack_map(&c) && check_code(&c)))
             return false;

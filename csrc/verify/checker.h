@@ -38,7 +38,7 @@ typedef enum Origin { FROM_NOWHERE, FROM_RULE, FROM_LOCAL, FROM_STACK, FROM_POOL
 typedef struct Evidence {
     VType type;
     Origin origin;
-    size_t index;
+    size_t index; /* from a signature: the first character of the type's descriptor */
 } Evidence;
 
 typedef struct Fault {
@@ -78,6 +78,12 @@ static inline Evidence last_popped(const Checker *c)
 }
 
 /* ---- check_tables.c and check_stackmap.c: what is checked before the first instruction. ---- */
+
+/* HotSpot's private opcodes run from OPCODE_COUNT to this one. */
+static inline unsigned last_private_opcode(const Verifier *v)
+{
+    return v->vm->feature <= 8 ? 234 : 238;
+}
 
 bool mark_instructions(Checker *c);
 bool check_handler_table(Checker *c);

@@ -345,10 +345,11 @@ bool infer_types(Verifier *v)
     Inference n = {.v = v};
     v->method = NULL;
     bool ok = lattice_open(&n);
-    for (uint32_t i = v->def->method_count; ok && i--;) {
+    for (uint32_t i = 2 * v->def->method_count; ok && i--;) {
         if (n.arena.size > KEPT_BYTES)
             arena_free(&n.arena);
-        ok = !v->def->methods[i].code || infer_method(&n, &v->def->methods[i]);
+        const MethodDef *method = verifier_method_at(v, i);
+        ok = !method || infer_method(&n, method);
     }
     arena_free(&n.arena);
     lattice_close(&n);

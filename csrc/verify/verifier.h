@@ -103,6 +103,17 @@ static inline const Signature *verifier_signature(Verifier *v, Symbol *descripto
     return signature;
 }
 
+/* HotSpot orders methods by the addresses of their names. It makes those of the initializers at startup, and
+ * most others as it parses. The `step`th of twice `method_count` steps in that order gives a method with
+ * code, or NULL. */
+static inline const MethodDef *verifier_method_at(const Verifier *v, uint32_t step)
+{
+    bool early = step < v->def->method_count;
+    const MethodDef *method = &v->def->methods[early ? step : step - v->def->method_count];
+    bool is_initializer = method->name->text[0] == '<';
+    return method->code && is_initializer == early ? method : NULL;
+}
+
 /* Makes `method` the one at hand, with all of its `marks` 0. */
 bool verifier_begin_method(Verifier *v, const MethodDef *method);
 

@@ -347,11 +347,11 @@ def mutant(originals, number):
     raise ValueError(f"no original has what {change.__name__} needs")
 
 
-def scenario(specimens, jars):
+def scenario(specimens, jars, key=str):
     """Links each specimen in a loader of its own, below one that holds the jars."""
     steps = Scenario().loader("jars", jars)
     for i, specimen in enumerate(specimens):
-        steps.loader(f"m{i}", {specimen.name: specimen.data}, parent="jars", child_first=True)
+        steps.loader(f"m{i}", {key(specimen.name): specimen.data}, parent="jars", child_first=True)
         steps.link(f"m{i}", specimen.name)
     return steps
 
@@ -392,11 +392,32 @@ def _subroutine_instructions(tree):
         yield from ((code, at) for at in instruction_starts(code) if code[at] in SUBROUTINE_OPCODES)
 
 
+def is_readable(specimen):
+    try:
+        return bytes(ClassTree(specimen.data)) == specimen.data
+    except (KeyError, IndexError, MemoryError):
+        return False
+
+
+def each_method_alone(specimen):
+    """A copy for each method with code, in which every other method only throws."""
+    for kept in range(len(ClassTree(specimen.data).codes)):
+        tree = ClassTree(specimen.data)
+        for code in (code for i, code in enumerate(tree.codes) if i != kept):
+            code.instructions = bytearray([OPCODES["aconst_null"], OPCODES["athrow"]])
+            code.max_stack, code.handlers, code.attributes = 1, [], []
+        yield specimen._replace(data=bytes(tree))
+        if tree.major == 50:  # The message is the type checker's, even for a method that inference accepts.
+            tree.major = 51
+            yield specimen._replace(data=bytes(tree))
+
+
 def compare(specimens, jars, referee, ours):
     """Yields each specimen with HotSpot's answer and ours; with None twice where it kills the JVM."""
-    steps = scenario(specimens, jars)
+    # By file name: bytes with a damaged magic number might otherwise be taken for a resource.
+    steps = scenario(specimens, jars, lambda name: name.replace(".", "/") + ".class")
     try:
-        expected = referee(steps)
+        expected = referee(scenario(specimens, jars))
     except JVMDied:
         if len(specimens) == 1:
             ours(steps)

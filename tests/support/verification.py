@@ -47,9 +47,13 @@ def linking_each(tests):
     return scenario
 
 
+def without_dump(answer):
+    return answer._replace(message=answer.message and DUMP.sub("", answer.message))
+
+
 def comparable(answer):
     """Without the dump, and without the messages of causes, which are the loader's."""
-    return answer._replace(message=answer.message and DUMP.sub("", answer.message), cause_message=None)
+    return without_dump(answer)._replace(cause_message=None)
 
 
 def assert_agreement(tests, referee, ours):
