@@ -1,8 +1,8 @@
 """The format checks (JVMS 4.8): each case is a valid class and one change, and gets HotSpot's very answer."""
 
 import itertools
-import zipfile
 import random
+import zipfile
 
 import pytest
 

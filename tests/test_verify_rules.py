@@ -229,6 +229,19 @@ def test_arrays_of_primitives_as_each_other(referee, ours):
     assert set(assert_agreement(tests, referee, ours).values()) == {None, "VerifyError"}
 
 
+def test_only_inference_lets_a_constructor_store_itself_early(referee, ours):
+    code = f"aload_0; aload_0; putfield p/Test self Lp/Test;\n{SUPER}; return"
+    tests = {v: with_method(v, "<init> ()V", code).field("self", "Lp/Test;") for v in (49, 52)}
+    assert assert_agreement(tests, referee, ours) == {49: None, 52: "VerifyError"}
+
+
+def test_instructions_that_the_code_ends_in(referee, ours):
+    endings = ["0xc4", "0xc4 0x15", "0xc4 0x84 0 0", "0xc4 3", "0xab 0 0", "0xab" + " 0" * 9 + " 1"]
+    endings += ["0xaa" + " 0" * 14, "0xaa" + " 0" * 10 + " 1 0 0 0"]
+    tests = {text: with_method(49, "static f ()V", f"return; bytes {text}") for text in endings}
+    assert set(assert_agreement(tests, referee, ours).values()) == {"VerifyError"}
+
+
 def test_only_version_50_falls_back_on_inference(referee, ours):
     code = "iload_0; ifeq end; end: return"
     tests = {version: with_method(version, "static f (I)V", code) for version in (49, 50, 51)}

@@ -35,6 +35,12 @@ static inline bool pop_operand(Checker *c, VType type)
     return pop(c, type);
 }
 
+/* Like push_value, but an overflow leaves the operands in place for the message. */
+static inline bool push_result(Checker *c, VType type)
+{
+    return type_is_wide(type) && c->limit - c->top < 2 ? reject_stack_size(c, true) : push_value(c, type);
+}
+
 /* Handlers see the locals as they are before a store. */
 static bool store(Checker *c, uint32_t index, VType wanted)
 {
@@ -86,7 +92,7 @@ static bool apply_effect(Checker *c, unsigned opcode)
     for (size_t i = !!info->pops[0] + !!info->pops[1]; i--;)
         if (!(info->pops[i] == 'A' ? pop_reference(c) : pop_operand(c, type_of_primitive(info->pops[i]))))
             return false;
-    return !info->pushes[0] || push_value(c, type_of_primitive(info->pushes[0]));
+    return !info->pushes[0] || push_result(c, type_of_primitive(info->pushes[0]));
 }
 
 static bool reject_operand(Checker *c, VType wanted, unsigned opcode)
@@ -160,7 +166,7 @@ static bool check_array_load(Checker *c, unsigned opcode)
     if (!pop_element_place(c, opcode))
         return false;
     if (opcode != OP_AALOAD)
-        return push_value(c, type_of_primitive(array_access_kind(opcode)));
+        return push_result(c, type_of_primitive(array_access_kind(opcode)));
     if (*c->top == VT_NULL)
         return push(c, VT_NULL);
     Text array = symbol_text(verifier_symbol(c->v, *c->top));

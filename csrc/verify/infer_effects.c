@@ -228,6 +228,17 @@ static bool check_protected(Inference *n, VType owner, VType receiver, uint32_t 
            require(n, receiver, n->this_type, "Bad access to protected data");
 }
 
+/* A constructor may set its class's own fields before super(). HotSpot lets `this` be the value there too. */
+static bool pop_for_field(Inference *n, State *s, const uint8_t *at, char kind, VType *type)
+{
+    if (*at != OP_PUTFIELD || s->stack->type != VT_UNINITIALIZED_THIS || !kind_is_reference(kind) ||
+        !verifier_owns_field(n->v, load_u2(at + 1)))
+        return pop_kind(n, s, kind, type);
+    s->stack = s->stack->below;
+    *type = n->this_type;
+    return true;
+}
+
 static bool access_field(Inference *n, State *s, const uint8_t *at, VType owner)
 {
     uint32_t index = load_u2(at + 1);
@@ -237,14 +248,12 @@ static bool access_field(Inference *n, State *s, const uint8_t *at, VType owner)
     if (!signature)
         return false;
     VType type = is_put ? lattice_type(n, signature->result) : VT_TOP;
-    if (is_put && !pop_kind(n, s, signature->result.kind, &value))
+    if (is_put && !pop_for_field(n, s, at, signature->result.kind, &value))
         return false;
-    if (*at == OP_PUTFIELD && s->stack->type == VT_UNINITIALIZED_THIS && verifier_owns_field(n->v, index))
-        s->stack = s->stack->below;
-    else if (*at >= OP_GETFIELD &&
-             !(pop_kind(n, s, 'A', &receiver) &&
-               require(n, receiver, owner, "Incompatible type for getting or setting field") &&
-               check_protected(n, owner, receiver, index)))
+    if (*at >= OP_GETFIELD &&
+        !(pop_for_field(n, s, at, 'L', &receiver) &&
+          require(n, receiver, owner, "Incompatible type for getting or setting field") &&
+          check_protected(n, owner, receiver, index)))
         return false;
     return is_put ? require(n, value, type, "Bad type in putfield/putstatic")
                   : push_value(n, s, lattice_type(n, signature->result));

@@ -4,13 +4,28 @@
 
 enum { CLASS_CONSTANT_VERSION = 49 };
 
+/* Whether the instruction at hand, which has no valid length, would have one if the code went on. */
+static bool is_cut_short(const Verifier *v)
+{
+    Code endless = v->code;
+    endless.length = INT32_MAX;
+    unsigned opcode = v->code.bytes[v->offset];
+    uint32_t header_end = opcode == OP_TABLESWITCH    ? switch_operands(v->offset) + 12
+                          : opcode == OP_LOOKUPSWITCH ? switch_operands(v->offset) + 8
+                                                      : v->offset + 1 + (opcode == OP_WIDE);
+    /* No more than the header is read. HotSpot takes a switch of more than 65,536 cases for illegal. */
+    uint32_t length = header_end <= v->code.length ? instruction_length(&endless, v->offset) : 0;
+    return length && (opcode_info[opcode].flow != FLOW_SWITCH ||
+                      switch_at(&v->code, v->offset).count <= UINT16_MAX + 1);
+}
+
 static bool find_instructions(Inference *n)
 {
     Verifier *v = n->v;
     uint32_t count = 0, *marks = v->space->marks.items;
     for (uint32_t length; v->offset < v->code.length; v->offset += length) {
         length = instruction_length(&v->code, v->offset);
-        if (!length && opcode_info[v->code.bytes[v->offset]].length)
+        if (!length && is_cut_short(v))
             return infer_reject(n, "Code stops in the middle of instruction  starting at offset %u",
                                 v->offset);
         if (!length)

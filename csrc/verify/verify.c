@@ -28,7 +28,8 @@ static bool find_names(Verifier *v)
         X(class_)
         X(throwable)
         X(cloneable)
-        X(serializable) X(method_handle) X(method_type)
+        X(serializable)
+        X(method_handle) X(method_type)
 #undef X
             known->object = v->stopped ? 0 : verifier_intern(v, symbol_text(v->vm->known.object));
     }
