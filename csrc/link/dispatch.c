@@ -195,7 +195,7 @@ static bool fail_override_constraint(Thread *thread, const Class *cls, const Met
         describe_method(&message, mine->name, selected->def->name, selected->def->descriptor);
         buffer_format(
             &message,
-            "' the class loader %s of the selected method's type ~%s and the class loader %s for its "
+            "' the class loader %s of the selected method's type ~%s, and the class loader %s for its "
             "super type ~%s",
             mine->loader->label, mine->name->text, theirs->loader->label, theirs->name->text);
     }

@@ -1,5 +1,6 @@
 #include "link/reference.h"
 
+#include "link/handle.h"
 #include "link/resolve.h"
 #include "link/select.h"
 #include "loader/describe.h"
@@ -59,31 +60,6 @@ static bool link_member(Thread *thread, Class *from, const Method *user, Opcode 
     return target->method;
 }
 
-/* The JDK looks a handle's member up through MethodHandles.Lookup, and turns what that throws into errors. */
-static void translate_lookup_error(Thread *thread)
-{
-    ErrorKind kind = thread->error->kind;
-    if (kind != ERROR_LINKAGE && kind != ERROR_INCOMPATIBLE_CLASS_CHANGE)
-        return;
-    const Error *cause = thread->error;
-    fail_because(&thread->error, ERROR_ILLEGAL_ACCESS, "%s", cause->message);
-    if (thread->error->cause && cause->details[DETAIL_TARGET])
-        error_detail(thread->error, DETAIL_TARGET, "%s", cause->details[DETAIL_TARGET]);
-}
-
-static bool link_handle(Thread *thread, Class *from, uint32_t index, Target *target)
-{
-    const Pool *pool = from->def->pool;
-    uint32_t member = pool_second(pool, index);
-    MemberRef ref = pool_member(pool, member);
-    if (!resolve_class(thread, from, ref.owner) || !resolve_descriptor(thread, from, ref.descriptor))
-        return false;
-    if (link_member(thread, from, NULL, handle_opcode((HandleKind)pool_first(pool, index)), member, target))
-        return true;
-    translate_lookup_error(thread);
-    return false;
-}
-
 static bool link_constant(Thread *thread, Class *from, uint32_t index, Target *target)
 {
     const Pool *pool = from->def->pool;
@@ -92,7 +68,7 @@ static bool link_constant(Thread *thread, Class *from, uint32_t index, Target *t
     if (known & RESOLUTION_FAILED)
         return resolution_recall(thread, known);
     bool ok = tag == TAG_METHOD_HANDLE
-                  ? link_handle(thread, from, index, target)
+                  ? resolve_handle(thread, from, index, target)
                   : resolve_descriptor(thread, from,
                                        tag == TAG_METHOD_TYPE ? pool_symbol(pool, index)
                                                               : pool_member(pool, index).descriptor);

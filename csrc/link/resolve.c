@@ -23,7 +23,7 @@ void *resolution_recall(Thread *thread, uintptr_t resolution)
 
 void *resolution_settle(Thread *thread, Class *cls, uint32_t index, void *target)
 {
-    if (!target && (!error_is_linkage(thread->error) || thread->error->foreign))
+    if (!target && !error_is_linkage(thread->error))
         return NULL;
     if (!cls->resolutions)
         cls->resolutions = arena_alloc(&cls->loader->arena, cls->def->pool->count * sizeof *cls->resolutions);
@@ -40,6 +40,8 @@ void *resolution_settle(Thread *thread, Class *cls, uint32_t index, void *target
         return target;
     }
     Error *failure = error_plain_copy(thread->error);
+    if (failure && thread->vm->feature <= 8)
+        error_clear(&failure->cause);
     if (failure && VECTOR_PUSH(&cls->loader->failures, failure)) {
         cls->resolutions[index] = (uintptr_t)failure | RESOLUTION_FAILED;
     } else {

@@ -10,8 +10,10 @@
 Class *resolve_class(Thread *thread, Class *from, uint32_t index);
 /* The class that `name` means to `from`, which must be allowed to use it. Remembers nothing. */
 Class *resolve_class_name(Thread *thread, Class *from, Symbol *name);
-/* `user` is the method that holds the instruction; NULL for a method handle. */
+/* `user` is the method that holds the instruction. */
 Field *resolve_field(Thread *thread, Class *from, uint32_t index, Opcode opcode, const Method *user);
+/* Finds the field and imposes its loading constraints; link/handle.h checks access to it and its use. */
+Field *resolve_field_of_handle(Thread *thread, Class *from, Class *named, MemberRef ref);
 Method *resolve_method(Thread *thread, Class *from, uint32_t index, Opcode opcode);
 /* Resolves each class that a field or method descriptor names. */
 bool resolve_descriptor(Thread *thread, Class *from, Symbol *descriptor);

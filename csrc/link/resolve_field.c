@@ -38,6 +38,7 @@ static bool check_field_access(Thread *thread, Class *from, const Class *named, 
         buffer_format(&message, "class ~%s tried to access %sfield ~%s.%s ", from->name->text,
                       access_word(flags), field->owner->name->text, field->def->name->text);
         describe_places(&message, from, field->owner);
+        describe_nest_errors(&message, from, field->owner, flags);
     }
     fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);
     error_about(thread->error, field->owner);
@@ -55,7 +56,7 @@ static bool check_field_use(Thread *thread, const Class *from, const Class *name
     if (wants_static != !!(field->def->flags & ACC_STATIC))
         fail(&thread->error, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Expected %s field ~%s.%s", kind,
              named->name->text, name);
-    else if (assigns_final && (field->owner != from || !user))
+    else if (assigns_final && field->owner != from)
         fail(&thread->error, ERROR_ILLEGAL_ACCESS,
              "Update to %s final field ~%s.%s attempted from a different class (~%s) than the field's "
              "declaring "
@@ -90,6 +91,14 @@ static bool constrain_field(Thread *thread, const Class *from, const Field *fiel
         field->def->name->text, type->text, from->loader->label, from->name->text, owner->loader->label,
         class_kind_word(owner), owner->name->text, type->text);
     return fail_constraint(thread, &message, from, owner, type);
+}
+
+Field *resolve_field_of_handle(Thread *thread, Class *from, Class *named, MemberRef ref)
+{
+    Field *field = class_find_field(named, ref.name, ref.descriptor);
+    if (!field)
+        fail_no_such_field(thread, named, ref);
+    return field && constrain_field(thread, from, field) ? field : NULL;
 }
 
 Field *resolve_field(Thread *thread, Class *from, uint32_t index, Opcode opcode, const Method *user)

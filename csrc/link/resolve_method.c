@@ -96,6 +96,7 @@ static bool check_method_access(const Call *call, const Method *method)
         buffer_format(&message, "from class ~%s", call->from->name->text);
     else
         describe_places(&message, call->from, method->owner);
+    describe_nest_errors(&message, call->from, method->owner, flags);
     fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);
     error_about(thread->error, method->owner);
     return false;
@@ -153,12 +154,15 @@ static bool check_special(const Call *call, const Method *method)
 static bool check_method_use(const Call *call, const Method *method)
 {
     bool is_static = method->def->flags & ACC_STATIC;
+    Call declared = *call;
+    if (call->thread->vm->feature > 8)
+        declared.named = method->owner;
     if (call->opcode == OP_INVOKESTATIC)
-        return is_static || refuse(call, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Expected static method ", "");
+        return is_static || refuse(&declared, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Expected static method ", "");
     if (call->opcode == OP_INVOKESPECIAL && !check_special(call, method))
         return false;
     if (is_static)
-        return refuse(call, ERROR_INCOMPATIBLE_CLASS_CHANGE,
+        return refuse(call->opcode == OP_INVOKESPECIAL ? &declared : call, ERROR_INCOMPATIBLE_CLASS_CHANGE,
                       call->opcode == OP_INVOKEVIRTUAL ? "Expecting non-static method "
                                                        : "Expected instance not static method ",
                       "");

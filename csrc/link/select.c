@@ -40,6 +40,15 @@ Method *select_special(Thread *thread, Class *from, Class *named, Method *resolv
     return NULL;
 }
 
+Method *select_special_of_handle(Thread *thread, Class *from, Class *named, Method *resolved)
+{
+    Method *selected = select_special(thread, from, named, resolved);
+    if (selected || thread->error->kind != ERROR_INCOMPATIBLE_CLASS_CHANGE)
+        return selected;
+    error_clear(&thread->error);
+    return resolved;
+}
+
 static void fail_abstract(Thread *thread, const Class *receiver, const Method *resolved,
                           const Method *selected)
 {

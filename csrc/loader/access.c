@@ -57,21 +57,50 @@ static bool lists_member(const Class *host, const Class *member)
     return false;
 }
 
+/* Leaves `out` empty if `host` accepts the class. A NULL host failed to load, with `error`. */
+static void describe_nest_refusal(Buffer *out, const Class *cls, const Class *host, const Error *error)
+{
+    if (!host)
+        buffer_format(out, "Nest host resolution of ~%s with host ~%s failed: java.lang.%s: %s",
+                      cls->name->text, cls->def->nest_host->text, error_kind_name(error->kind), error->message);
+    else if (host->package != cls->package || !lists_member(host, cls))
+        buffer_format(out, "Type ~%s (loader: %s) is not a nest member of type ~%s (loader: %s): %s",
+                      cls->name->text, cls->loader->label, host->name->text, host->loader->label,
+                      host->package != cls->package ? "types are in different packages"
+                                                    : "current type is not listed as a nest member");
+}
+
 Class *class_nest_host(Thread *thread, Class *cls)
 {
+    if (!cls->def->nest_host)
+        cls->nest_host = cls;
     if (cls->nest_host)
         return cls->nest_host;
-    Class *host = NULL;
-    if (cls->def->nest_host) {
-        Trigger outer = trigger_push(thread, "nest host of", cls->name);
-        host = loader_load_class(thread, cls->loader, cls->def->nest_host);
-        thread->trigger = outer;
-        if (!host && thread->error->kind < ERROR_CLASS_NOT_FOUND)
-            return NULL;
-        error_clear(&thread->error);
+    Trigger outer = trigger_push(thread, "nest host of", cls->name);
+    Class *host = loader_load_class(thread, cls->loader, cls->def->nest_host);
+    thread->trigger = outer;
+    if (!host && thread->error->kind < ERROR_CLASS_NOT_FOUND)
+        return NULL;
+    Buffer refusal = {0};
+    describe_nest_refusal(&refusal, cls, host, thread->error);
+    error_clear(&thread->error);
+    /* The load gives up the lock, so another thread may have settled it. */
+    if (!cls->nest_host && !refusal.failed) {
+        const char *text = buffer_string(&refusal);
+        cls->nest_error = *text ? arena_copy(&cls->loader->arena, text, strlen(text) + 1) : NULL;
+        cls->nest_host = !*text ? host : cls->nest_error ? cls : NULL;
     }
-    cls->nest_host = host && host->package == cls->package && lists_member(host, cls) ? host : cls;
+    buffer_free(&refusal);
+    if (!cls->nest_host)
+        fail_no_memory(&thread->error);
     return cls->nest_host;
+}
+
+void describe_nest_errors(Buffer *out, const Class *from, const Class *owner, unsigned flags)
+{
+    const char *first = from->nest_error, *second = owner->nest_error;
+    if ((flags & ACC_PRIVATE) && (first || second))
+        buffer_format(out, ", (%s%s%s)", first ? first : "", first && second ? ", " : "", second ? second : "");
 }
 
 static bool protected_access(const Class *from, const Class *named, const Class *owner, unsigned flags)

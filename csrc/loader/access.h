@@ -18,6 +18,9 @@ bool access_is_waived(const Class *from, const Class *to);
 /* Loads the host if need be. A class whose claim to a nest is invalid is its own host. */
 Class *class_nest_host(Thread *thread, Class *cls);
 
+/* Ends the refusal of a private member with why either class is not in the nest that it names. */
+void describe_nest_errors(Buffer *out, const Class *from, const Class *owner, unsigned flags);
+
 /* Sets `allowed` to whether `from` may use a member of `owner` with these flags, named through the class
  * `named`. May load nest hosts. */
 bool member_access(Thread *thread, Class *from, const Class *named, Class *owner, unsigned flags,

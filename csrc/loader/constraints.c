@@ -90,7 +90,7 @@ bool constrain_descriptor(Thread *thread, Symbol *descriptor, Loader *a, Loader 
         bool agree;
         if (!name || !constrain(vm, name, a, b, &agree))
             return fail_no_memory(&thread->error);
-        *conflict = agree ? NULL : name;
+        *conflict = agree ? NULL : symbol_at(vm->symbols, type.name);
     }
     return true;
 }
@@ -103,9 +103,9 @@ bool fail_constraint(Thread *thread, Buffer *message, const Class *a, const Clas
     buffer_append(message, TEXT(")"));
     fail_with(thread, ERROR_LINKAGE, message);
     const Loader *loaders[] = {a->loader, b->loader};
+    const Symbol *name = symbol_find(thread->vm->symbols, name_element(symbol_text(conflict)));
     for (size_t i = 0; i < COUNT_OF(loaders); i++)
-        error_about(thread->error,
-                    class_meant(loaders[i], conflict, find_constraint(thread->vm, conflict, loaders[i])));
+        error_about(thread->error, class_meant(loaders[i], name, find_constraint(thread->vm, name, loaders[i])));
     return false;
 }
 
@@ -125,12 +125,12 @@ static bool fail_constrained_load(Thread *thread, const Loader *loader, const Cl
     return false;
 }
 
-static bool fail_duplicate(Thread *thread, const Loader *loader, const Class *earlier)
+static bool fail_duplicate(Thread *thread, const Loader *loader, const Class *cls, const Class *earlier)
 {
     Buffer message = {0};
     buffer_format(&message, "loader %s attempted duplicate %s definition for ~%s. (", loader->label,
-                  class_kind_word(earlier), earlier->name->text);
-    describe_place(&message, earlier, true);
+                  class_kind_word(cls), cls->name->text);
+    describe_place(&message, cls, true);
     buffer_append(&message, TEXT(")"));
     fail_with(thread, ERROR_LINKAGE, &message);
     error_about(thread->error, earlier);
@@ -141,7 +141,7 @@ bool check_recordable(Thread *thread, const Loader *loader, const Class *cls)
 {
     const Class *earlier = loader_recorded(loader, cls->name);
     if (earlier)
-        return earlier == cls || fail_duplicate(thread, loader, earlier);
+        return earlier == cls || fail_duplicate(thread, loader, cls, earlier);
     const Constraint *constraint = find_constraint(thread->vm, cls->name, loader);
     return !constraint || !constraint->cls || constraint->cls == cls ||
            fail_constrained_load(thread, loader, cls, constraint->cls);

@@ -97,21 +97,55 @@ bool load_superclass(Thread *thread, Class *draft)
                   draft, draft->super);
 }
 
-static bool is_permitted(const Class *draft, const Class *sealed)
+typedef enum Permission { PERMITTED, OTHER_MODULE, OTHER_PACKAGE, NOT_LISTED } Permission;
+
+static Permission permission_of(const Class *draft, const Class *sealed)
 {
-    if (draft->loader != sealed->loader || draft->package->module != sealed->package->module ||
-        (!(draft->flags & ACC_PUBLIC) && draft->package != sealed->package))
-        return false;
+    if (draft->loader != sealed->loader || draft->package->module != sealed->package->module)
+        return OTHER_MODULE;
+    if (!(draft->flags & ACC_PUBLIC) && draft->package != sealed->package)
+        return OTHER_PACKAGE;
     for (uint32_t i = 0; i < sealed->def->permitted_subclasses.count; i++)
         if (sealed->def->permitted_subclasses.items[i] == draft->name)
-            return true;
+            return PERMITTED;
+    return NOT_LISTED;
+}
+
+static void describe_sealing_side(Buffer *out, Permission permission, const Class *cls)
+{
+    const Module *module = cls->package->module;
+    if (permission == OTHER_MODULE)
+        buffer_format(out, "~%s is in module '%s' with loader %s", cls->name->text,
+                      module ? module->name : "unnamed module", cls->loader->label);
+    else
+        buffer_format(out, "~%s is in package '~%s' with classloader %s", cls->name->text,
+                      cls->package->name->length ? cls->package->name->text : "unnamed", cls->loader->label);
+}
+
+static bool fail_permission(Thread *thread, Permission permission, const Class *draft, const Class *sealed)
+{
+    if (permission == NOT_LISTED)
+        return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE,
+                      "Failed listed permitted subclass check: class ~%s is not a permitted subclass of ~%s",
+                      draft, sealed);
+    Buffer message = {0};
+    buffer_append(&message, permission == OTHER_MODULE ? TEXT("Failed same module check: subclass ")
+                                                       : TEXT("Failed same package check: non-public subclass "));
+    describe_sealing_side(&message, permission, draft);
+    buffer_append(&message, TEXT(", and sealed class "));
+    describe_sealing_side(&message, permission, sealed);
+    fail_with(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, &message);
+    error_about(thread->error, sealed);
     return false;
 }
 
 static bool check_sealed(Thread *thread, const Class *draft, const Class *supertype)
 {
-    if (!supertype->def->sealed || is_permitted(draft, supertype))
+    Permission permission = supertype->def->sealed ? permission_of(draft, supertype) : PERMITTED;
+    if (permission == PERMITTED)
         return true;
+    if (thread->vm->feature >= 25)
+        return fail_permission(thread, permission, draft, supertype);
     const char *format = !class_is_interface(supertype) ? "class ~%s cannot inherit from sealed class ~%s"
                          : class_is_interface(draft)    ? "class ~%s cannot extend sealed interface ~%s"
                                                         : "class ~%s cannot implement sealed interface ~%s";

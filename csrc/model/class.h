@@ -77,6 +77,7 @@ struct Class {
     Class *component;     /* an array's */
     Class *array;         /* of this class, once made */
     Class *nest_host;     /* once determined */
+    const char *nest_error; /* why the host that it names was refused */
     struct MemberIndex *field_index, *method_index;
     void *host; /* the object that stands for it in the host language, once made */
 

@@ -166,7 +166,13 @@ class _Generator:
         """Calls each declaration of one method, where every copy of its class has it, on each subclass."""
         library = self.library
         everything = [*library.types.values(), *(type_ for own in copies.values() for type_ in own.values())]
-        unfit = {type_.name for type_ in everything if type_.members.get(TELLING, STATIC) & STATIC}
+        # JDK 8 has no virtual call of an interface's private method.
+        barred = STATIC | PRIVATE * (library.newest_version == 52)
+        unfit = {
+            type_.name
+            for type_ in everything
+            if type_.members.get(TELLING, STATIC) & (barred if type_.is_interface else STATIC)
+        }
         for receiver in library.types.values():
             owners = dict.fromkeys(t.name for t in library.supertypes(receiver)[1:] if t.name not in unfit)
             loader = self.random.choice(self.loaders)

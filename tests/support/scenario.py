@@ -15,6 +15,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 IDENTITY_HASH = re.compile(r" @[0-9a-f]+\b| @0x[0-9a-f]+\b")
+# The hex dump that ends HotSpot's VerifyError, which we leave out.
+DUMP = re.compile(r"\n  Bytecode:\n.*", re.DOTALL)
+# A `select` step calls through a method handle, for which HotSpot asks loaders for these.
+CALL_MACHINERY = re.compile(r".*:java\.lang\.(String|\w+Error)")
 
 
 class Answer(NamedTuple):
@@ -46,7 +50,12 @@ class Step(NamedTuple):
         """`errors` lists the (Java class, message) of what was thrown, then of its causes."""
         thrown = []
         for error, message in errors[:2]:
-            thrown += [error.removeprefix("java.lang."), message and IDENTITY_HASH.sub("", message)]
+            message = message and DUMP.sub("", IDENTITY_HASH.sub("", message))
+            thrown += [error.removeprefix("java.lang."), message]
+        if thrown[2:] == ["IllegalAccessException", *thrown[1:2]]:  # MethodHandles.Lookup's, saying the same.
+            del thrown[2:]
+        if self.kind == "select":
+            asked = [name for name in asked if not CALL_MACHINERY.fullmatch(name)]
         return Answer(f"{self.kind} {self.loader} {self.name}", value, *thrown, asked=tuple(asked))
 
 
