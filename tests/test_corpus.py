@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 import classloader as cl
+from support.classtree import ClassTree
 from support.scenario import Scenario, Step
 from support.twin import thrown
 
@@ -60,23 +61,42 @@ def our_verdicts(jdk, jars, threads):
     return verdicts
 
 
+def misses(jdk, jars, name):
+    """Yields each class whose absence stops `name` from linking, as the methods at fault are taken out."""
+    edited = {}
+    with cl.VM(java_home=jdk.home, classpath=[]) as vm:
+        while True:
+            loader = cl.URLClassLoader([dict(edited), *jars], vm.app)
+            cls = loader.loadClass(name)
+            try:
+                return cls.link()
+            except cl.NoClassDefFoundError as error:
+                yield "NoClassDefFoundError", str(error)
+                owner, at_fault = error.class_name, error.method
+            tree = ClassTree(loader.getResource(owner.replace(".", "/") + ".class").read())
+            labels = [(tree.text(m.name) + tree.text(m.descriptor)).decode() for m in tree.methods]
+            del tree.methods[labels.index(at_fault)]
+            edited[owner] = bytes(tree)
+
+
 def test_the_corpus_is_large(corpus):
     assert len(corpus) >= 45
     assert len(class_names(corpus, 8)) >= 45_000
 
 
+@pytest.mark.filterwarnings("ignore::classloader.ClassPathWarning")
 @pytest.mark.parametrize("which", ["corpus", "old_corpus"])
 def test_every_class_gets_hotspots_verdict(jdk, referee, which, request):
     jars = request.getfixturevalue(which)
     expected = hotspot_verdicts(referee, jars, class_names(jars, jdk.feature))
-    for threads in (1, 4):
-        actual = our_verdicts(jdk, jars, threads)
-        differences = [
-            f"{name}: HotSpot {expected.get(name)}, ours {actual.get(name)}"
-            for name in expected | actual
-            if expected.get(name) != actual.get(name)
-        ]
-        assert not differences, "\n".join([f"{len(differences)} on {threads} threads", *differences[:20]])
+    actual = our_verdicts(jdk, jars, 1)
+    assert our_verdicts(jdk, jars, 4) == actual
+    assert actual.keys() == expected.keys()
+    for name in expected:
+        if actual[name] != expected[name]:
+            # HotSpot verifies methods in the order of addresses, so it may come to another miss first.
+            assert actual[name][0] == "NoClassDefFoundError", name
+            assert expected[name] in misses(jdk, jars, name), name
 
 
 def jdk_classes(jdk):
@@ -89,7 +109,7 @@ def jdk_classes(jdk):
     return re.findall(r"^Module: (\S+)", listing, re.MULTILINE), list(binary_names(listing.split()))
 
 
-def test_every_class_of_the_jdk_verifies(jdk):
+def test_every_class_of_the_jdk_verifies(jdk, referee):
     modules, names = jdk_classes(jdk)
     assert len(names) > 15_000
     failures = []
@@ -98,5 +118,8 @@ def test_every_class_of_the_jdk_verifies(jdk):
             try:
                 vm.app.loadClass(name).verify()
             except cl.JavaException as error:
-                failures.append(f"{name}: {error!r}")
+                # A vendor's class may need one that the JDK does not ship.
+                (answer,) = referee(Scenario().link("app", name))
+                if verdict(answer) != (type(error).__name__, str(error)):
+                    failures.append(f"{name}: {error!r}")
     assert not failures, "\n".join([f"{len(failures)} of {len(names)}", *failures[:20]])

@@ -35,7 +35,7 @@ def answered(referee, jdk, count):
         try:
             yield seed, scenario, referee(scenario)
         except JVMDied as death:
-            assert "klassVtable" in str(death)
+            assert ("V  [libjvm.so" if jdk.feature == 8 else "klassVtable") in str(death)  # 8 has no symbols.
             yield seed, scenario, None
 
 

@@ -1,8 +1,6 @@
 #include "link/dispatch.h"
 
-#include "loader/constraints.h"
-#include "loader/describe.h"
-#include "model/descriptor.h"
+#include "link/overrides.h"
 
 /* A name and descriptor that the class declares, or that an interface new to it does. */
 typedef struct Selector {
@@ -21,7 +19,6 @@ typedef struct Builder {
     uint32_t mask;
     Method **vtable; /* with room for every selector twice */
     uint32_t length;
-    bool reselected; /* a slot went from one interface's method to another's */
 } Builder;
 
 static Selector *find_selector(const Builder *builder, const MethodDef *def)
@@ -135,7 +132,6 @@ static uint32_t place_interface_method(Builder *builder, Method *method)
         Method *chosen = reselect(builder, *holder, method);
         if (!chosen)
             return NO_SLOT;
-        builder->reselected |= chosen != *holder;
         *holder = chosen;
     }
     return selector->open;
@@ -171,86 +167,6 @@ static bool build_itable(Builder *builder)
     return true;
 }
 
-static bool fail_override_constraint(Thread *thread, const Class *cls, const Method *selected,
-                                     const Method *overridden, const Symbol *type, bool in_itable)
-{
-    const Class *mine = selected->owner, *theirs = overridden->owner;
-    Buffer message = {0};
-    if (in_itable) {
-        buffer_format(&message,
-                      "loader constraint violation in interface itable initialization for class ~%s: when "
-                      "selecting method '",
-                      cls->name->text);
-        describe_method(&message, theirs->name, selected->def->name, selected->def->descriptor);
-        buffer_format(
-            &message,
-            "' the class loader %s for super interface ~%s, and the class loader %s of the selected "
-            "method's %s, ~%s",
-            theirs->loader->label, theirs->name->text, mine->loader->label, class_kind_word(mine),
-            mine->name->text);
-    } else {
-        buffer_format(&message,
-                      "loader constraint violation for class ~%s: when selecting overriding method '",
-                      cls->name->text);
-        describe_method(&message, mine->name, selected->def->name, selected->def->descriptor);
-        buffer_format(
-            &message,
-            "' the class loader %s of the selected method's type ~%s, and the class loader %s for its "
-            "super type ~%s",
-            mine->loader->label, mine->name->text, theirs->loader->label, theirs->name->text);
-    }
-    buffer_format(&message, " have different Class objects for the type ~%s used in the signature (",
-                  type->text);
-    fail_constraint(thread, &message, in_itable ? theirs : mine, in_itable ? mine : theirs, type);
-    error_detail(thread->error, DETAIL_METHOD, "%s%s", selected->def->name->text,
-                 selected->def->descriptor->text);
-    return false;
-}
-
-static bool constrain_override(const Builder *builder, const Method *selected, const Method *overridden,
-                               bool in_itable)
-{
-    if (selected->owner->loader == overridden->owner->loader || selected->conflict || overridden->conflict)
-        return true;
-    const Symbol *type;
-    return constrain_descriptor(builder->thread, selected->def->descriptor, selected->owner->loader,
-                                overridden->owner->loader, &type) &&
-           (!type ||
-            fail_override_constraint(builder->thread, builder->cls, selected, overridden, type, in_itable));
-}
-
-static bool constrain_interface(const Builder *builder, uint32_t position)
-{
-    const Class *cls = builder->cls, *interface = cls->all_interfaces[position];
-    bool inherited = position < builder->inherited_interfaces;
-    if (inherited && interface->loader == cls->loader && !builder->reselected)
-        return true;
-    for (uint32_t i = 0; i < interface->def->method_count; i++) {
-        uint32_t slot = cls->itable[position][i];
-        if (slot == NO_SLOT || (inherited && builder->vtable[slot] == cls->super->vtable[slot]))
-            continue;
-        const Method *selected = builder->vtable[slot];
-        if (selected->owner->loader != interface->loader &&
-            (selected->def->flags & (ACC_PUBLIC | ACC_ABSTRACT)) == ACC_PUBLIC &&
-            !constrain_override(builder, selected, &interface->methods[i], true))
-            return false;
-    }
-    return true;
-}
-
-static bool impose_constraints(const Builder *builder)
-{
-    const Class *cls = builder->cls;
-    for (uint32_t slot = 0; cls->super && slot < cls->super->vtable_length; slot++)
-        if (builder->vtable[slot] != cls->super->vtable[slot] &&
-            !constrain_override(builder, builder->vtable[slot], cls->super->vtable[slot], false))
-            return false;
-    for (uint32_t i = 0; i < cls->all_interface_count; i++)
-        if (!constrain_interface(builder, i))
-            return false;
-    return true;
-}
-
 static bool build(Builder *builder)
 {
     Class *cls = builder->cls;
@@ -263,7 +179,7 @@ static bool build(Builder *builder)
     place_own_methods(builder);
     if (!build_itable(builder))
         return fail_no_memory(&builder->thread->error);
-    if (!impose_constraints(builder))
+    if (!constrain_overrides(builder->thread, cls, builder->vtable))
         return false;
     cls->vtable = (Method **)arena_copy(&cls->loader->arena, (void *)builder->vtable,
                                         builder->length * sizeof(Method *));
@@ -287,7 +203,7 @@ bool prepare_dispatch(Thread *thread, Class *cls)
         most += method_is_virtual(&cls->methods[i]);
     if (!most && builder.inherited_interfaces == cls->all_interface_count) {
         cls->itable = super ? super->itable : NULL;
-        return true;
+        return thread->vm->feature > 8 || constrain_overrides(thread, cls, cls->vtable);
     }
     for (uint32_t i = builder.inherited_interfaces; i < cls->all_interface_count; i++)
         most += cls->all_interfaces[i]->def->method_count;

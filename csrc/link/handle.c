@@ -149,13 +149,26 @@ static bool find_member(Handle *handle, uint32_t member, Target *target)
     Opcode opcode = handle_opcode(handle->kind);
     Method *method = resolve_method(thread, handle->from, member, opcode);
     if (method && opcode == OP_INVOKESPECIAL)
-        method = select_special_of_handle(thread, handle->from, handle->named, method);
+        method = link_special(thread, handle->from, handle->named, method);
     if (!method)
         return false;
     target->method = method;
     handle->owner = method->owner;
     handle->flags = method->def->flags;
     return true;
+}
+
+/* Unlike the classes of a method's type, that of a field need not be accessible. */
+static bool resolve_type(const Handle *handle)
+{
+    Thread *thread = handle->thread;
+    if (!is_field(handle))
+        return resolve_descriptor(thread, handle->from, handle->ref.descriptor);
+    const Signature *signature = signature_of(thread->vm->symbols, handle->ref.descriptor);
+    if (!signature)
+        return fail_no_memory(&thread->error);
+    return !signature->result.name ||
+           loader_load_class(thread, handle->from->loader, symbol_at(thread->vm->symbols, signature->result.name));
 }
 
 static bool fail_alias(const Handle *handle)
@@ -185,7 +198,7 @@ static bool check_types_visible(const Handle *handle, const Signature *signature
         Type type = i ? signature->parameters[i - 1] : signature->result;
         if (!type.name)
             continue;
-        Class *meant = resolve_class_name(thread, handle->from, symbol_at(thread->vm->symbols, type.name));
+        Class *meant = loader_load_class(thread, handle->from->loader, symbol_at(thread->vm->symbols, type.name));
         if (!meant)
             return false;
         meant = class_element(meant);
@@ -237,12 +250,14 @@ bool resolve_handle(Thread *thread, Class *from, uint32_t index, Target *target)
     MemberRef ref = pool_member(pool, member);
     Class *named = target->cls = resolve_class(thread, from, ref.owner);
     Handle handle = {thread, from, named, ref, (HandleKind)pool_first(pool, index), named, 0};
-    if (!named || !check_tag(&handle, index, pool_tag(pool, member)) ||
-        !resolve_descriptor(thread, from, ref.descriptor))
+    if (!named || !check_tag(&handle, index, pool_tag(pool, member)))
         return false;
-    /* After JDK 8 the JVM looks for the member itself first, and so its errors arrive as they are. */
-    if (!find_member(&handle, member, target))
-        return thread->vm->feature <= 8 && fail_lookup(&handle);
+    /* After JDK 8 the JVM looks for the member before Lookup does, and so its errors arrive as they are. */
+    bool early = thread->vm->feature > 8;
+    if ((early && !find_member(&handle, member, target)) || !resolve_type(&handle))
+        return false;
+    if (!early && !find_member(&handle, member, target))
+        return fail_lookup(&handle);
     bool polymorphic = target->method && method_is_polymorphic(thread->vm, target->method);
     if (!polymorphic && !check_types_visible(&handle, signature_of(thread->vm->symbols, ref.descriptor)))
         return fail_lookup(&handle);

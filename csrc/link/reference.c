@@ -56,7 +56,7 @@ static bool link_member(Thread *thread, Class *from, const Method *user, Opcode 
     }
     target->method = resolve_method(thread, from, index, opcode);
     if (target->method && opcode == OP_INVOKESPECIAL)
-        target->method = select_special(thread, from, target->cls, target->method);
+        target->method = link_special(thread, from, target->cls, target->method);
     return target->method;
 }
 

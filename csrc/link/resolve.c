@@ -21,6 +21,13 @@ void *resolution_recall(Thread *thread, uintptr_t resolution)
     return NULL;
 }
 
+/* A miss that has passed through the host's code keeps its cause there, and a copy would have none. */
+static void restore_cause(Error *failure)
+{
+    if (failure->kind == ERROR_NO_CLASS_DEF_FOUND && !failure->cause && !strchr(failure->message, ' '))
+        fail(&failure->cause, ERROR_CLASS_NOT_FOUND, "~%s", failure->message);
+}
+
 void *resolution_settle(Thread *thread, Class *cls, uint32_t index, void *target)
 {
     if (!target && !error_is_linkage(thread->error))
@@ -42,6 +49,8 @@ void *resolution_settle(Thread *thread, Class *cls, uint32_t index, void *target
     Error *failure = error_plain_copy(thread->error);
     if (failure && thread->vm->feature <= 8)
         error_clear(&failure->cause);
+    else if (failure && thread->error->foreign)
+        restore_cause(failure);
     if (failure && VECTOR_PUSH(&cls->loader->failures, failure)) {
         cls->resolutions[index] = (uintptr_t)failure | RESOLUTION_FAILED;
     } else {
@@ -49,29 +58,6 @@ void *resolution_settle(Thread *thread, Class *cls, uint32_t index, void *target
         fail_no_memory(&thread->error);
     }
     return NULL;
-}
-
-static bool check_class_access(Thread *thread, const Class *from, const Class *to)
-{
-    Access access = to->primitive ? ACCESS_ALLOWED : class_access(from, to);
-    if (access == ACCESS_ALLOWED || (access == ACCESS_NOT_PUBLIC && access_is_waived(from, to)))
-        return true;
-    Buffer message = {0};
-    if (access != ACCESS_NOT_PUBLIC) {
-        describe_module_refusal(&message, access, from, to);
-    } else if (thread->vm->feature <= 8) {
-        buffer_format(&message, "tried to access class ~%s from class ~%s", to->name->text, from->name->text);
-    } else {
-        buffer_format(&message, "failed to access class ~%s from class ~%s ", to->name->text,
-                      from->name->text);
-        describe_places(&message, to, from);
-    }
-    fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);
-    error_about(thread->error, to);
-    if (access == ACCESS_NOT_EXPORTED)
-        error_note(thread->error, "To allow it: --add-exports %s/~%s=ALL-UNNAMED", to->package->module->name,
-                   to->package->name->text);
-    return false;
 }
 
 Class *resolve_class_name(Thread *thread, Class *from, Symbol *name)

@@ -1,5 +1,6 @@
 /* Method and interface method resolution (JVMS 5.4.3.3 and 5.4.3.4). */
 #include "link/resolve.h"
+#include "link/stub.h"
 #include "loader/access.h"
 #include "loader/constraints.h"
 #include "loader/describe.h"
@@ -38,15 +39,27 @@ static Method *look_up(const Call *call)
     const Symbol *name = call->ref.name, *descriptor = call->ref.descriptor;
     Method *method = class_find_method(named, name, descriptor);
     /* Of Object's methods, an interface has only the public instance ones. */
-    if (method && class_is_interface(named) && method->owner != named &&
-        (method->def->flags & (ACC_PUBLIC | ACC_STATIC)) != ACC_PUBLIC)
+    bool hidden = method && class_is_interface(named) && method->owner != named &&
+                  (method->def->flags & (ACC_PUBLIC | ACC_STATIC)) != ACC_PUBLIC;
+    if (hidden || (method && !method_is_virtual(method) && class_has_stub(named, name, descriptor)))
         method = NULL;
     if (!method)
         method = find_polymorphic(call->thread->vm, named, name);
     if (method)
         return method;
     InterfaceMethods found = class_find_interface_methods(named, name, descriptor);
+    /* On JDK 8, such a method of Object still keeps the interface from inheriting a default. */
+    if (hidden && call->thread->vm->feature <= 8 && found.any && !(found.any->def->flags & ACC_ABSTRACT))
+        return NULL;
     return found.first ? found.first : found.any;
+}
+
+/* The class that HotSpot takes for the method's own. */
+static Class *declarer(const Call *call, const Method *method)
+{
+    bool stub = class_is_interface(method->owner) &&
+                class_has_stub(call->named, call->ref.name, call->ref.descriptor);
+    return stub ? call->named : method->owner;
 }
 
 /* Fails with `before`, the method as the reference names it, and `after`. */
@@ -104,7 +117,7 @@ static bool check_method_access(const Call *call, const Method *method)
 
 static bool constrain_method(const Call *call, const Method *method)
 {
-    const Class *from = call->from, *owner = method->owner;
+    const Class *from = call->from, *owner = declarer(call, method);
     const Symbol *type;
     if (!constrain_descriptor(call->thread, method->def->descriptor, from->loader, owner->loader, &type))
         return false;
@@ -142,7 +155,7 @@ static bool check_special(const Call *call, const Method *method)
         kind = ERROR_INCOMPATIBLE_CLASS_CHANGE;
         buffer_append(&message, TEXT("Interface method reference: "));
         describe_member(&message, thread->vm, call->named, call->ref.name, call->ref.descriptor);
-        buffer_format(&message, ", is in an indirect superinterface of ~%s", call->from->name->text);
+        buffer_format(&message, ", is %s superinterface of ~%s", thread->vm->feature >= 25 ? "not in a direct" : "in an indirect", call->from->name->text);
     } else {
         return true;
     }
@@ -151,21 +164,25 @@ static bool check_special(const Call *call, const Method *method)
     return false;
 }
 
+static bool refuse_staticness(const Call *call, const Method *method)
+{
+    Call declared = *call;
+    bool modern = call->thread->vm->feature > 8;
+    if (modern && (call->opcode == OP_INVOKESTATIC || call->opcode == OP_INVOKESPECIAL))
+        declared.named = declarer(call, method);
+    return refuse(&declared, ERROR_INCOMPATIBLE_CLASS_CHANGE,
+                  call->opcode == OP_INVOKESTATIC      ? "Expected static method "
+                  : call->opcode == OP_INVOKEINTERFACE ? "Expected instance not static method "
+                                                       : "Expecting non-static method ",
+                  "");
+}
+
 static bool check_method_use(const Call *call, const Method *method)
 {
-    bool is_static = method->def->flags & ACC_STATIC;
-    Call declared = *call;
-    if (call->thread->vm->feature > 8)
-        declared.named = method->owner;
-    if (call->opcode == OP_INVOKESTATIC)
-        return is_static || refuse(&declared, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Expected static method ", "");
     if (call->opcode == OP_INVOKESPECIAL && !check_special(call, method))
         return false;
-    if (is_static)
-        return refuse(call->opcode == OP_INVOKESPECIAL ? &declared : call, ERROR_INCOMPATIBLE_CLASS_CHANGE,
-                      call->opcode == OP_INVOKEVIRTUAL ? "Expecting non-static method "
-                                                       : "Expected instance not static method ",
-                      "");
+    if ((call->opcode == OP_INVOKESTATIC) != !!(method->def->flags & ACC_STATIC))
+        return refuse_staticness(call, method);
     return call->opcode != OP_INVOKEINTERFACE || !(method->def->flags & ACC_PRIVATE) ||
            call->thread->vm->feature > 8 ||
            refuse(call, ERROR_INCOMPATIBLE_CLASS_CHANGE,

@@ -1,6 +1,7 @@
 #include "link/select.h"
 
 #include "link/dispatch.h"
+#include "link/stub.h"
 #include "loader/describe.h"
 #include "model/descriptor.h"
 
@@ -13,14 +14,18 @@ static void fail_conflict(Thread *thread, InterfaceMethods found)
     error_about(thread->error, found.other->owner);
 }
 
+static Class *special_start(const Class *from, Class *named)
+{
+    return !class_is_interface(named) && named != from && class_is_subclass(from, named) ? from->super : named;
+}
+
 Method *select_special(Thread *thread, Class *from, Class *named, Method *resolved)
 {
     if (method_is_initializer(resolved))
         return resolved;
     Symbol *name = resolved->def->name, *descriptor = resolved->def->descriptor;
-    bool through_super = !class_is_interface(named) && named != from && class_is_subclass(from, named);
-    Class *start = through_super ? from->super : named;
-    Method *method = through_super ? class_find_method(start, name, descriptor) : resolved;
+    Class *start = special_start(from, named);
+    Method *method = start != named ? class_find_method(start, name, descriptor) : resolved;
     while (method && (method->def->flags & ACC_STATIC))
         method = class_find_method(method->owner->super, name, descriptor);
     if (!method || (class_is_interface(method->owner) && method->owner != start)) {
@@ -34,19 +39,16 @@ Method *select_special(Thread *thread, Class *from, Class *named, Method *resolv
     if (method && !(method->def->flags & ACC_ABSTRACT))
         return method;
     Buffer message = {0};
-    describe_member(&message, thread->vm, named, name, descriptor);
+    describe_member(&message, thread->vm, thread->vm->feature > 8 ? start : named, name, descriptor);
     fail_with(thread, ERROR_ABSTRACT_METHOD, &message);
     error_about(thread->error, (method ? method : resolved)->owner);
     return NULL;
 }
 
-Method *select_special_of_handle(Thread *thread, Class *from, Class *named, Method *resolved)
+Method *link_special(Thread *thread, Class *from, Class *named, Method *resolved)
 {
-    Method *selected = select_special(thread, from, named, resolved);
-    if (selected || thread->error->kind != ERROR_INCOMPATIBLE_CLASS_CHANGE)
-        return selected;
-    error_clear(&thread->error);
-    return resolved;
+    bool stub = class_has_stub(special_start(from, named), resolved->def->name, resolved->def->descriptor);
+    return stub ? resolved : select_special(thread, from, named, resolved);
 }
 
 static void fail_abstract(Thread *thread, const Class *receiver, const Method *resolved,
@@ -74,17 +76,53 @@ static void fail_abstract(Thread *thread, const Class *receiver, const Method *r
     error_about(thread->error, resolved->owner);
 }
 
+/* The first instance method like `fallback` in `cls` and its superclasses, up to one that has a stub. */
+static Method *first_instance_method(Class *cls, Method *fallback)
+{
+    const MethodDef *def = fallback->def;
+    Method *method = class_has_stub(cls, def->name, def->descriptor) ? NULL : class_find_method(cls, def->name, def->descriptor);
+    while (method && (method->def->flags & ACC_STATIC))
+        method = class_find_method(method->owner->super, def->name, def->descriptor);
+    return method ? method : fallback;
+}
+
+/* After JDK 8, HotSpot leaves two kinds of itable entry empty: a conflict (until JDK 25), and a default
+ * that a private method hides from a class whose own interfaces do not bring it again. */
+static bool misses_itable(const VM *vm, Class *receiver, const Method *selected)
+{
+    if (vm->feature <= 8 || !class_is_interface(selected->owner) || !method_is_virtual(selected))
+        return false;
+    if (selected->conflict && vm->feature < 25)
+        return true;
+    const Symbol *name = selected->def->name, *descriptor = selected->def->descriptor;
+    const Method *nearest = class_find_method(receiver, name, descriptor);
+    if (!nearest || (nearest->def->flags & ACC_STATIC))
+        return false;
+    for (uint32_t i = 0; i < receiver->interface_count; i++) {
+        const Method *own = class_declared_method(receiver->interfaces[i], name, descriptor);
+        if ((own && method_is_virtual(own)) ||
+            class_find_interface_methods(receiver->interfaces[i], name, descriptor).any)
+            return false;
+    }
+    return true;
+}
+
 Method *select_virtual(Thread *thread, Class *receiver, Method *resolved)
 {
     Method *selected = select_method(receiver, resolved);
+    /* On JDK 8, a private method of a class gets in the way of an interface's. */
+    if (selected && thread->vm->feature <= 8 && class_is_interface(resolved->owner))
+        selected = first_instance_method(receiver, selected);
     if (!selected) {
         fail(&thread->error, ERROR_INCOMPATIBLE_CLASS_CHANGE,
              "Class ~%s does not implement the requested interface ~%s", receiver->name->text,
              resolved->owner->name->text);
+    } else if (class_is_interface(resolved->owner) && misses_itable(thread->vm, receiver, selected)) {
+        fail_abstract(thread, receiver, resolved, selected);
     } else if (selected->conflict) {
         fail_conflict(thread,
                       class_find_interface_methods(receiver, resolved->def->name, resolved->def->descriptor));
-    } else if (class_is_interface(resolved->owner) && !(selected->def->flags & (ACC_PUBLIC | ACC_PRIVATE))) {
+    } else if (class_is_interface(resolved->owner) && selected != resolved && !(selected->def->flags & ACC_PUBLIC)) {
         Buffer message = {0};
         describe_member(&message, thread->vm, receiver, resolved->def->name, resolved->def->descriptor);
         fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);

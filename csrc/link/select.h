@@ -6,8 +6,9 @@
 
 /* What invokespecial runs, for a method that `from` resolved through the class `named`. */
 Method *select_special(Thread *thread, Class *from, Class *named, Method *resolved);
-/* The same for a method handle, which some failures spare until it is invoked. */
-Method *select_special_of_handle(Thread *thread, Class *from, Class *named, Method *resolved);
+/* The same when the instruction is linked. Where the call would reach a stub (link/stub.h), it gives
+ * `resolved`, and the error waits for select_special. */
+Method *link_special(Thread *thread, Class *from, Class *named, Method *resolved);
 /* What a virtual or interface call runs on an instance of the prepared class `receiver`. */
 Method *select_virtual(Thread *thread, Class *receiver, Method *resolved);
 

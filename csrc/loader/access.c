@@ -49,6 +49,29 @@ bool access_is_waived(const Class *from, const Class *to)
            (from->source == to->source || from->loader->role == ROLE_BOOT);
 }
 
+bool check_class_access(Thread *thread, const Class *from, const Class *to)
+{
+    Access access = to->primitive ? ACCESS_ALLOWED : class_access(from, to);
+    if (access == ACCESS_ALLOWED || (access == ACCESS_NOT_PUBLIC && access_is_waived(from, to)))
+        return true;
+    Buffer message = {0};
+    if (access != ACCESS_NOT_PUBLIC) {
+        describe_module_refusal(&message, access, from, to);
+    } else if (thread->vm->feature <= 8) {
+        buffer_format(&message, "tried to access class ~%s from class ~%s", to->name->text, from->name->text);
+    } else {
+        buffer_format(&message, "failed to access class ~%s from class ~%s ", to->name->text,
+                      from->name->text);
+        describe_places(&message, to, from);
+    }
+    fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);
+    error_about(thread->error, to);
+    if (access == ACCESS_NOT_EXPORTED)
+        error_note(thread->error, "To allow it: --add-exports %s/~%s=ALL-UNNAMED", to->package->module->name,
+                   to->package->name->text);
+    return false;
+}
+
 static bool lists_member(const Class *host, const Class *member)
 {
     for (uint32_t i = 0; i < host->def->nest_members.count; i++)
@@ -61,7 +84,7 @@ static bool lists_member(const Class *host, const Class *member)
 static void describe_nest_refusal(Buffer *out, const Class *cls, const Class *host, const Error *error)
 {
     if (!host)
-        buffer_format(out, "Nest host resolution of ~%s with host ~%s failed: java.lang.%s: %s",
+        buffer_format(out, "Nest host resolution of ~%s with host %s failed: java.lang.%s: %s",
                       cls->name->text, cls->def->nest_host->text, error_kind_name(error->kind), error->message);
     else if (host->package != cls->package || !lists_member(host, cls))
         buffer_format(out, "Type ~%s (loader: %s) is not a nest member of type ~%s (loader: %s): %s",
@@ -79,6 +102,8 @@ Class *class_nest_host(Thread *thread, Class *cls)
     Trigger outer = trigger_push(thread, "nest host of", cls->name);
     Class *host = loader_load_class(thread, cls->loader, cls->def->nest_host);
     thread->trigger = outer;
+    if (host && !check_class_access(thread, cls, class_element(host)))
+        host = NULL;
     if (!host && thread->error->kind < ERROR_CLASS_NOT_FOUND)
         return NULL;
     Buffer refusal = {0};

@@ -15,6 +15,9 @@ void describe_module_refusal(Buffer *out, Access access, const Class *from, cons
  * one place: compilers of that time relied on it. */
 bool access_is_waived(const Class *from, const Class *to);
 
+/* Fails unless code in `from` may use the class `to`, which is no array. */
+bool check_class_access(Thread *thread, const Class *from, const Class *to);
+
 /* Loads the host if need be. A class whose claim to a nest is invalid is its own host. */
 Class *class_nest_host(Thread *thread, Class *cls);
 

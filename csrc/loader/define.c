@@ -81,7 +81,9 @@ static void add_members(Class *cls)
         cls->fields[i] = (Field){.owner = cls, .def = &def->fields[i]};
     for (uint32_t i = 0; i < def->method_count; i++) {
         cls->methods[i] = (Method){.owner = cls, .def = &def->methods[i], .slot = NO_SLOT};
-        if ((def->methods[i].flags & (ACC_FINAL | ACC_PRIVATE)) == ACC_FINAL) {
+        cls->has_defaults |= class_is_interface(cls) && !(def->methods[i].flags & (ACC_ABSTRACT | ACC_STATIC)) &&
+                             !method_is_initializer(&cls->methods[i]);
+        if ((def->methods[i].flags & (ACC_FINAL | ACC_PRIVATE | ACC_STATIC)) == ACC_FINAL) {
             cls->has_final_methods = true;
             def->methods[i].name->marks |= MARK_FINAL_METHOD;
         }
@@ -167,7 +169,7 @@ static ParseOptions options_for(const Loader *loader, Text request, const Source
                           .feature = loader->vm->feature,
                           .enable_preview = loader->vm->enable_preview,
                           .trusted = loader->role == ROLE_BOOT && source && source->kind == SOURCE_MODULE,
-                          .system_loader = loader->role != ROLE_CUSTOM,
+                          .system_loader = loader->role <= ROLE_PLATFORM,
                           .expected_name = request};
 }
 

@@ -190,7 +190,7 @@ static bool check_final_override(Thread *thread, const Class *draft, const Metho
         const Method *method =
             ancestor->has_final_methods ? class_declared_method(ancestor, def->name, def->descriptor) : NULL;
         unsigned flags = method ? method->def->flags : 0;
-        if (!(flags & ACC_FINAL) || (flags & ACC_PRIVATE) ||
+        if (!(flags & ACC_FINAL) || (flags & (ACC_PRIVATE | ACC_STATIC)) ||
             (!(flags & (ACC_PUBLIC | ACC_PROTECTED)) && ancestor->package != draft->package))
             continue;
         if (thread->vm->feature <= 8)
@@ -266,14 +266,17 @@ static bool gather_interfaces(Thread *thread, Class *draft)
 bool gather_supertypes(Thread *thread, Class *draft)
 {
     if (draft->super) {
+        draft->has_defaults = draft->super->has_defaults;
         draft->depth = draft->super->depth + 1;
         draft->height = draft->super->height + 1;
         draft->all_interfaces = draft->super->all_interfaces;
         draft->all_interface_count = draft->super->all_interface_count;
     }
-    for (uint32_t i = 0; i < draft->interface_count; i++)
+    for (uint32_t i = 0; i < draft->interface_count; i++) {
+        draft->has_defaults |= draft->interfaces[i]->has_defaults;
         if (draft->height <= draft->interfaces[i]->height)
             draft->height = draft->interfaces[i]->height + 1;
+    }
     if (draft->height > MAX_HIERARCHY_HEIGHT)
         return fail_too_deep(thread, draft);
     return !draft->interface_count || gather_interfaces(thread, draft);

@@ -70,6 +70,7 @@ struct Class {
     uint16_t flags;
     uint8_t kind, state;
     bool has_final_methods;
+    bool has_defaults; /* it is or implements an interface with an instance method that has code */
     bool type_checked; /* the verifier has passed it; the boot loader's classes link without that */
     char primitive;    /* a primitive type's descriptor */
 

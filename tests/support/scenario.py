@@ -50,8 +50,8 @@ class Step(NamedTuple):
         """`errors` lists the (Java class, message) of what was thrown, then of its causes."""
         thrown = []
         for error, message in errors[:2]:
-            message = message and DUMP.sub("", IDENTITY_HASH.sub("", message))
-            thrown += [error.removeprefix("java.lang."), message]
+            noise = DUMP if error == "java.lang.VerifyError" else IDENTITY_HASH
+            thrown += [error.removeprefix("java.lang."), message and noise.sub("", message)]
         if thrown[2:] == ["IllegalAccessException", *thrown[1:2]]:  # MethodHandles.Lookup's, saying the same.
             del thrown[2:]
         if self.kind == "select":

@@ -80,9 +80,16 @@ class _Run:
         return cls
 
     def resolve(self, loader, name):
-        for reference in self.link(loader, name).references:
+        probe, first_error = self.link(loader, name), None
+        try:
+            probe.resolve()
+        except cl.JavaException as error:
+            if not error.offset:  # Otherwise an instruction before it may fail first, below.
+                raise
+            first_error = error
+        for reference in probe.references:
             if reference.error:
-                raise reference.error
+                raise first_error or reference.error
             # HotSpot goes on to initialize the class, and that begins by linking it.
             if reference.kind == "new":
                 reference.target.link()

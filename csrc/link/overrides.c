@@ -1,0 +1,166 @@
+#include "link/overrides.h"
+
+#include "link/stub.h"
+#include "loader/constraints.h"
+#include "loader/describe.h"
+#include "model/descriptor.h"
+
+typedef struct Preparation {
+    Thread *thread;
+    Class *cls;
+    Method *const *vtable;
+    bool binds_stubs; /* only JDK 8 constrains a stub that overrides */
+} Preparation;
+
+/* A method of `mine` takes the place of one of `theirs`. */
+typedef struct Override {
+    const MethodDef *def;
+    const Class *mine, *theirs;
+    bool in_itable;
+} Override;
+
+static bool fail_override(const Preparation *preparation, Override override, const Symbol *type)
+{
+    Thread *thread = preparation->thread;
+    const Class *cls = preparation->cls, *mine = override.mine, *theirs = override.theirs;
+    const MethodDef *def = override.def;
+    bool in_itable = override.in_itable;
+    Buffer message = {0};
+    if (in_itable) {
+        buffer_format(&message,
+                      "loader constraint violation in interface itable initialization for class ~%s: when "
+                      "selecting method '",
+                      cls->name->text);
+        describe_method(&message, theirs->name, def->name, def->descriptor);
+        buffer_format(
+            &message,
+            "' the class loader %s for super interface ~%s, and the class loader %s of the selected "
+            "method's %s, ~%s",
+            theirs->loader->label, theirs->name->text, mine->loader->label, class_kind_word(mine),
+            mine->name->text);
+    } else {
+        buffer_format(&message,
+                      "loader constraint violation for class ~%s: when selecting overriding method '",
+                      cls->name->text);
+        describe_method(&message, mine->name, def->name, def->descriptor);
+        buffer_format(
+            &message,
+            "' the class loader %s of the selected method's type ~%s, and the class loader %s for its "
+            "super type ~%s",
+            mine->loader->label, mine->name->text, theirs->loader->label, theirs->name->text);
+    }
+    buffer_format(&message, " have different Class objects for the type ~%s used in the signature (",
+                  type->text);
+    fail_constraint(thread, &message, in_itable ? theirs : mine, in_itable ? mine : theirs, type);
+    error_detail(thread->error, DETAIL_METHOD, "%s%s", def->name->text,
+                 def->descriptor->text);
+    return false;
+}
+
+static bool constrain_override(const Preparation *preparation, Override override)
+{
+    const Symbol *type;
+    return constrain_descriptor(preparation->thread, override.def->descriptor, override.mine->loader,
+                                override.theirs->loader, &type) &&
+           (!type || fail_override(preparation, override, type));
+}
+
+static bool constrain_vtable(const Preparation *preparation)
+{
+    const Class *cls = preparation->cls, *super = cls->super;
+    for (uint32_t slot = 0; slot < super->vtable_length; slot++) {
+        const Method *selected = preparation->vtable[slot], *overridden = super->vtable[slot];
+        if (selected == overridden && !preparation->binds_stubs)
+            continue;
+        bool stub = is_stub_in(cls, selected);
+        bool only_promised = class_is_interface(selected->owner) && (selected->def->flags & ACC_ABSTRACT);
+        if (stub ? !preparation->binds_stubs : selected == overridden || only_promised)
+            continue;
+        Override override = {selected->def, stub ? cls : selected->owner,
+                             is_stub_in(super, overridden) ? super : overridden->owner, false};
+        if (!constrain_override(preparation, override))
+            return false;
+    }
+    return true;
+}
+
+/* JDK 8 has entries for an interface's private methods too, and lets a class's private methods, or its static
+ * ones in the place of a stub, leave an entry empty. */
+static const Method *itable_entry(const Preparation *preparation, uint32_t position, uint32_t index)
+{
+    Class *cls = preparation->cls;
+    uint32_t slot = cls->itable[position][index];
+    const Method *selected = slot == NO_SLOT ? NULL : preparation->vtable[slot];
+    const MethodDef *def = &cls->all_interfaces[position]->def->methods[index];
+    if (!preparation->binds_stubs || (def->flags & ACC_STATIC))
+        return selected;
+    Method *declared = class_find_method(cls, def->name, def->descriptor);
+    if (declared && method_is_virtual(declared))
+        return declared;
+    if (declared && !class_has_stub(cls, def->name, def->descriptor) &&
+        (!(declared->def->flags & ACC_STATIC) || !selected || is_stub_in(cls, selected)))
+        return NULL;
+    if (selected)
+        return selected;
+    InterfaceMethods found = class_find_interface_methods(cls, def->name, def->descriptor);
+    return found.first ? found.first : found.any;
+}
+
+/* For the methods of the interface at `position`: as `heir` declares them, or has stubs for them. */
+static bool constrain_itable(const Preparation *preparation, uint32_t position, Class *heir)
+{
+    const Class *cls = preparation->cls, *interface = cls->all_interfaces[position];
+    for (uint32_t i = 0; i < interface->def->method_count; i++) {
+        const Method *selected = itable_entry(preparation, position, i);
+        if (!selected)
+            continue;
+        const MethodDef *def = selected->def;
+        bool stub = is_stub_in(cls, selected);
+        Override override = {def, stub ? cls : selected->owner, heir, true};
+        if (override.mine->loader == heir->loader ||
+            !(stub ? preparation->binds_stubs : (def->flags & (ACC_PUBLIC | ACC_ABSTRACT)) == ACC_PUBLIC) ||
+            (heir != interface && !class_has_stub(heir, def->name, def->descriptor)))
+            continue;
+        if (!constrain_override(preparation, override))
+            return false;
+    }
+    return true;
+}
+
+/* A stub adds a constraint only when its interface has another loader than the one that it inherits from. */
+static bool constrain_interface_stubs(const Preparation *preparation, uint32_t position)
+{
+    Class *const *interfaces = preparation->cls->all_interfaces;
+    Class *heir = interfaces[position];
+    for (uint32_t i = 0; heir->has_defaults && heir->all_interface_count && i < position; i++)
+        if (interfaces[i]->loader != heir->loader && interfaces[i]->loader->role != ROLE_BOOT &&
+            class_implements(heir, interfaces[i]) && !constrain_itable(preparation, i, heir))
+            return false;
+    return true;
+}
+
+/* Whether all its supertypes but Object have its loader. */
+static bool has_one_loader(const Class *cls)
+{
+    for (const Class *super = cls->super; super->super; super = super->super)
+        if (super->loader != cls->loader)
+            return false;
+    for (uint32_t i = 0; i < cls->all_interface_count; i++)
+        if (cls->all_interfaces[i]->loader != cls->loader)
+            return false;
+    return true;
+}
+
+bool constrain_overrides(Thread *thread, Class *cls, Method *const *vtable)
+{
+    if (!cls->super || has_one_loader(cls))
+        return true;
+    Preparation preparation = {thread, cls, vtable, thread->vm->feature <= 8 && cls->has_defaults};
+    if (!constrain_vtable(&preparation))
+        return false;
+    for (uint32_t i = 0; i < cls->all_interface_count; i++)
+        if (!constrain_itable(&preparation, i, cls->all_interfaces[i]) ||
+            !constrain_interface_stubs(&preparation, i))
+            return false;
+    return true;
+}
