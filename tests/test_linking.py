@@ -51,7 +51,9 @@ def test_a_failed_resolution_outlasts_its_cause(agreed, code):
 
 
 def test_conflicting_defaults_fail_only_when_called(agreed):
-    library = classes(telling(interface("p/I")), telling(interface("p/J")), ClassBuilder("p/C", interfaces=["p/I", "p/J"]))
+    library = classes(
+        telling(interface("p/I")), telling(interface("p/J")), ClassBuilder("p/C", interfaces=["p/I", "p/J"])
+    )
     linked, called = agreed(Scenario().loader("l", library).link("l", "p.C").select("l", "p.C", "p.I", "f"))
     assert linked == "l"
     assert called.endswith("Error")

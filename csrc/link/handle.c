@@ -168,7 +168,8 @@ static bool resolve_type(const Handle *handle)
     if (!signature)
         return fail_no_memory(&thread->error);
     return !signature->result.name ||
-           loader_load_class(thread, handle->from->loader, symbol_at(thread->vm->symbols, signature->result.name));
+           loader_load_class(thread, handle->from->loader,
+                             symbol_at(thread->vm->symbols, signature->result.name));
 }
 
 static bool fail_alias(const Handle *handle)
@@ -198,7 +199,8 @@ static bool check_types_visible(const Handle *handle, const Signature *signature
         Type type = i ? signature->parameters[i - 1] : signature->result;
         if (!type.name)
             continue;
-        Class *meant = loader_load_class(thread, handle->from->loader, symbol_at(thread->vm->symbols, type.name));
+        Class *meant =
+            loader_load_class(thread, handle->from->loader, symbol_at(thread->vm->symbols, type.name));
         if (!meant)
             return false;
         meant = class_element(meant);
@@ -229,7 +231,7 @@ static bool check_access(const Handle *handle)
     }
     return allowed || refuse(handle, class_access(from, owner) == ACCESS_NOT_PUBLIC ? "class is not public"
                                      : flags & ACC_PRIVATE                          ? "member is private"
-                                     : flags & ACC_PROTECTED                        ? "member is protected"
+                                     : flags & ACC_PROTECTED ? "member is protected"
                                                              : "member is private to package");
 }
 

@@ -52,8 +52,7 @@ static bool fail_override(const Preparation *preparation, Override override, con
     buffer_format(&message, " have different Class objects for the type ~%s used in the signature (",
                   type->text);
     fail_constraint(thread, &message, in_itable ? theirs : mine, in_itable ? mine : theirs, type);
-    error_detail(thread->error, DETAIL_METHOD, "%s%s", def->name->text,
-                 def->descriptor->text);
+    error_detail(thread->error, DETAIL_METHOD, "%s%s", def->name->text, def->descriptor->text);
     return false;
 }
 

@@ -155,7 +155,9 @@ static bool check_special(const Call *call, const Method *method)
         kind = ERROR_INCOMPATIBLE_CLASS_CHANGE;
         buffer_append(&message, TEXT("Interface method reference: "));
         describe_member(&message, thread->vm, call->named, call->ref.name, call->ref.descriptor);
-        buffer_format(&message, ", is %s superinterface of ~%s", thread->vm->feature >= 25 ? "not in a direct" : "in an indirect", call->from->name->text);
+        buffer_format(&message, ", is %s superinterface of ~%s",
+                      thread->vm->feature >= 25 ? "not in a direct" : "in an indirect",
+                      call->from->name->text);
     } else {
         return true;
     }

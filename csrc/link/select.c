@@ -16,7 +16,8 @@ static void fail_conflict(Thread *thread, InterfaceMethods found)
 
 static Class *special_start(const Class *from, Class *named)
 {
-    return !class_is_interface(named) && named != from && class_is_subclass(from, named) ? from->super : named;
+    return !class_is_interface(named) && named != from && class_is_subclass(from, named) ? from->super
+                                                                                         : named;
 }
 
 Method *select_special(Thread *thread, Class *from, Class *named, Method *resolved)
@@ -80,7 +81,9 @@ static void fail_abstract(Thread *thread, const Class *receiver, const Method *r
 static Method *first_instance_method(Class *cls, Method *fallback)
 {
     const MethodDef *def = fallback->def;
-    Method *method = class_has_stub(cls, def->name, def->descriptor) ? NULL : class_find_method(cls, def->name, def->descriptor);
+    Method *method = class_has_stub(cls, def->name, def->descriptor)
+                         ? NULL
+                         : class_find_method(cls, def->name, def->descriptor);
     while (method && (method->def->flags & ACC_STATIC))
         method = class_find_method(method->owner->super, def->name, def->descriptor);
     return method ? method : fallback;
@@ -122,7 +125,8 @@ Method *select_virtual(Thread *thread, Class *receiver, Method *resolved)
     } else if (selected->conflict) {
         fail_conflict(thread,
                       class_find_interface_methods(receiver, resolved->def->name, resolved->def->descriptor));
-    } else if (class_is_interface(resolved->owner) && selected != resolved && !(selected->def->flags & ACC_PUBLIC)) {
+    } else if (class_is_interface(resolved->owner) && selected != resolved &&
+               !(selected->def->flags & ACC_PUBLIC)) {
         Buffer message = {0};
         describe_member(&message, thread->vm, receiver, resolved->def->name, resolved->def->descriptor);
         fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);

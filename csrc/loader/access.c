@@ -85,7 +85,8 @@ static void describe_nest_refusal(Buffer *out, const Class *cls, const Class *ho
 {
     if (!host)
         buffer_format(out, "Nest host resolution of ~%s with host %s failed: java.lang.%s: %s",
-                      cls->name->text, cls->def->nest_host->text, error_kind_name(error->kind), error->message);
+                      cls->name->text, cls->def->nest_host->text, error_kind_name(error->kind),
+                      error->message);
     else if (host->package != cls->package || !lists_member(host, cls))
         buffer_format(out, "Type ~%s (loader: %s) is not a nest member of type ~%s (loader: %s): %s",
                       cls->name->text, cls->loader->label, host->name->text, host->loader->label,
@@ -125,7 +126,8 @@ void describe_nest_errors(Buffer *out, const Class *from, const Class *owner, un
 {
     const char *first = from->nest_error, *second = owner->nest_error;
     if ((flags & ACC_PRIVATE) && (first || second))
-        buffer_format(out, ", (%s%s%s)", first ? first : "", first && second ? ", " : "", second ? second : "");
+        buffer_format(out, ", (%s%s%s)", first ? first : "", first && second ? ", " : "",
+                      second ? second : "");
 }
 
 static bool protected_access(const Class *from, const Class *named, const Class *owner, unsigned flags)

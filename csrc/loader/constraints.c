@@ -105,7 +105,8 @@ bool fail_constraint(Thread *thread, Buffer *message, const Class *a, const Clas
     const Loader *loaders[] = {a->loader, b->loader};
     const Symbol *name = symbol_find(thread->vm->symbols, name_element(symbol_text(conflict)));
     for (size_t i = 0; i < COUNT_OF(loaders); i++)
-        error_about(thread->error, class_meant(loaders[i], name, find_constraint(thread->vm, name, loaders[i])));
+        error_about(thread->error,
+                    class_meant(loaders[i], name, find_constraint(thread->vm, name, loaders[i])));
     return false;
 }
 

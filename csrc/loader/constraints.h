@@ -5,7 +5,8 @@
 #include "model/loader.h"
 
 /* Constrains `a` and `b` to agree on every class that `descriptor` names. Where they already disagree it
- * stops, and sets `conflict` to that class or array type; else to NULL. Loads nothing; false when memory runs out. */
+ * stops, and sets `conflict` to that class or array type; else to NULL. Loads nothing; false when memory runs
+ * out. */
 bool constrain_descriptor(Thread *thread, Symbol *descriptor, Loader *a, Loader *b, const Symbol **conflict);
 
 /* Ends a message about such a conflict with the places of the two classes, and fails with it. */

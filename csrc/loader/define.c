@@ -81,7 +81,8 @@ static void add_members(Class *cls)
         cls->fields[i] = (Field){.owner = cls, .def = &def->fields[i]};
     for (uint32_t i = 0; i < def->method_count; i++) {
         cls->methods[i] = (Method){.owner = cls, .def = &def->methods[i], .slot = NO_SLOT};
-        cls->has_defaults |= class_is_interface(cls) && !(def->methods[i].flags & (ACC_ABSTRACT | ACC_STATIC)) &&
+        cls->has_defaults |= class_is_interface(cls) &&
+                             !(def->methods[i].flags & (ACC_ABSTRACT | ACC_STATIC)) &&
                              !method_is_initializer(&cls->methods[i]);
         if ((def->methods[i].flags & (ACC_FINAL | ACC_PRIVATE | ACC_STATIC)) == ACC_FINAL) {
             cls->has_final_methods = true;

@@ -129,8 +129,9 @@ static bool fail_permission(Thread *thread, Permission permission, const Class *
                       "Failed listed permitted subclass check: class ~%s is not a permitted subclass of ~%s",
                       draft, sealed);
     Buffer message = {0};
-    buffer_append(&message, permission == OTHER_MODULE ? TEXT("Failed same module check: subclass ")
-                                                       : TEXT("Failed same package check: non-public subclass "));
+    buffer_append(&message, permission == OTHER_MODULE
+                                ? TEXT("Failed same module check: subclass ")
+                                : TEXT("Failed same package check: non-public subclass "));
     describe_sealing_side(&message, permission, draft);
     buffer_append(&message, TEXT(", and sealed class "));
     describe_sealing_side(&message, permission, sealed);

@@ -74,10 +74,10 @@ struct Class {
     bool type_checked; /* the verifier has passed it; the boot loader's classes link without that */
     char primitive;    /* a primitive type's descriptor */
 
-    const Source *source; /* NULL when it came from nowhere that has a name */
-    Class *component;     /* an array's */
-    Class *array;         /* of this class, once made */
-    Class *nest_host;     /* once determined */
+    const Source *source;   /* NULL when it came from nowhere that has a name */
+    Class *component;       /* an array's */
+    Class *array;           /* of this class, once made */
+    Class *nest_host;       /* once determined */
     const char *nest_error; /* why the host that it names was refused */
     struct MemberIndex *field_index, *method_index;
     void *host; /* the object that stands for it in the host language, once made */
