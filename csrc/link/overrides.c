@@ -71,6 +71,9 @@ static bool constrain_vtable(const Preparation *preparation)
         const Method *selected = preparation->vtable[slot], *overridden = super->vtable[slot];
         if (selected == overridden && !preparation->binds_stubs)
             continue;
+        /* A package-private method can hold an interface's slot, and is not overridden by losing it. */
+        if (!(overridden->def->flags & (ACC_PUBLIC | ACC_PROTECTED)) && overridden->slot != slot)
+            continue;
         bool stub = is_stub_in(cls, selected);
         bool only_promised = class_is_interface(selected->owner) && (selected->def->flags & ACC_ABSTRACT);
         if (stub ? !preparation->binds_stubs : selected == overridden || only_promised)

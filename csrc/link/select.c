@@ -40,7 +40,8 @@ Method *select_special(Thread *thread, Class *from, Class *named, Method *resolv
     if (method && !(method->def->flags & ACC_ABSTRACT))
         return method;
     Buffer message = {0};
-    describe_member(&message, thread->vm, thread->vm->feature > 8 ? start : named, name, descriptor);
+    describe_member(&message, thread->vm, thread->vm->feature > 8 ? resolved->owner : named, name,
+                    descriptor);
     fail_with(thread, ERROR_ABSTRACT_METHOD, &message);
     error_about(thread->error, (method ? method : resolved)->owner);
     return NULL;
