@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::classloader.ClassPathWarning")
 def comparable(answer, jdk):
     """JDK 8 words a violated loader constraint in its own way, and HotSpot cuts one message short."""
     if answer.error == "IncompatibleClassChangeError" and " can not implement " in answer.message:
-        return answer._replace(step=None, message=answer.message.encode()[:255])
+        return answer._replace(step=None, message=answer.message.encode()[:240])  # Before any half of a hash.
     if jdk.feature == 8 and answer.error == "LinkageError":
         return answer._replace(step=None, message=None)
     return without_dump(answer)._replace(step=None)
