@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from support import mutants
+from support.scenario import IDENTITY_HASH
 from support.verification import without_dump
 
 BATCH = 2000
@@ -23,6 +24,11 @@ def comparable(answer, jdk):
     return without_dump(answer)._replace(step=None)
 
 
+def wording(answer):
+    """Without offsets, which an Answer keeps only in a VerifyError."""
+    return IDENTITY_HASH.sub("", str(answer.message))
+
+
 def test_mutants_get_hotspots_answer(jdk, referee, ours, corpus, old_corpus, pytestconfig):
     def answers(specimens):
         for specimen, *pair in mutants.compare(specimens, [*corpus, *old_corpus], referee, ours):
@@ -32,8 +38,8 @@ def test_mutants_get_hotspots_answer(jdk, referee, ours, corpus, old_corpus, pyt
         """Both sides agree on each method alone, and each of `errors` is that of some method."""
         alone = list(answers(list(mutants.each_method_alone(mutant))))
         agreed = [expected for _, expected, answer in alone if expected == answer]
-        kinds, messages = {one.error for one in agreed} - {None}, {one.message for one in agreed}
-        return len(agreed) == len(alone) and all(e.error in kinds and e.message in messages for e in errors)
+        kinds, messages = {one.error for one in agreed} - {None}, {wording(one) for one in agreed}
+        return len(agreed) == len(alone) and all(e.error in kinds and wording(e) in messages for e in errors)
 
     count = pytestconfig.getoption("mutants")
     originals = mutants.originals(corpus, old_corpus, referee, each=min(count // 30, 300))

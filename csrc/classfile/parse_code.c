@@ -83,8 +83,8 @@ static bool parse_variables(Parser *p, const Attributes *list, CodeLimits code)
     for (size_t i = 0; i < table.count; i++)
         if (!check_variable(p, table.rows + i * VARIABLE_ROW, table.generic, code))
             return false;
-    bool kept = VECTOR_PUSH(&p->memory->variable_tables, table);
-    return kept || fail_no_memory(p->error);
+    /* NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): the macro's && orders its uses of the count */
+    return VECTOR_PUSH(&p->memory->variable_tables, table) || fail_no_memory(p->error);
 }
 
 /* A variable is known by its start, length, name and slot: all of its row but the descriptor. */
