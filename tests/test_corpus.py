@@ -61,6 +61,15 @@ def our_verdicts(jdk, jars, threads):
     return verdicts
 
 
+def first_unlinkable(cls):
+    for parent in filter(None, [cls.superclass, *cls.interfaces]):
+        try:
+            parent.link()
+        except cl.LinkageError:
+            return first_unlinkable(parent)
+    return cls
+
+
 def misses(jdk, jars, name):
     """Yields each class whose absence stops `name` from linking, as the methods at fault are taken out."""
     edited = {}
@@ -72,10 +81,11 @@ def misses(jdk, jars, name):
                 return cls.link()
             except cl.NoClassDefFoundError as error:
                 yield "NoClassDefFoundError", str(error)
-                owner, at_fault = error.class_name, error.method
+                owner = first_unlinkable(cls).name
+                at_fault = error.method if error.class_name == owner else None
             tree = ClassTree(loader.getResource(owner.replace(".", "/") + ".class").read())
             labels = [(tree.text(m.name) + tree.text(m.descriptor)).decode() for m in tree.methods]
-            del tree.methods[labels.index(at_fault)]
+            del tree.methods[labels.index(at_fault) if at_fault else 0]
             edited[owner] = bytes(tree)
 
 

@@ -11,9 +11,10 @@ bool vector_grow(void *items_address, size_t *capacity, size_t wanted, size_t it
         return false;
     void *items;
     memcpy((void *)&items, items_address, sizeof items);
-    items = realloc(items, size);
-    if (!items)
+    void *moved = realloc(items, size);
+    if (!moved)
         return false;
+    items = moved;
     memcpy(items_address, (void *)&items, sizeof items);
     *capacity = count;
     return true;
@@ -52,7 +53,7 @@ static const char *append_number(Buffer *buffer, const char *format, va_list *ar
     char conversion[16] = {0}, digits[64];
     size_t length = strcspn(format, "cduxX") + 1;
     memcpy(conversion, format, length < sizeof conversion ? length : sizeof conversion - 1);
-    if (strpbrk(conversion, "zl"))
+    if (strpbrk(conversion, "zl")) // NOLINT(bugprone-branch-clone): the types differ
         snprintf(digits, sizeof digits, conversion, va_arg(*arguments, long long));
     else
         snprintf(digits, sizeof digits, conversion, va_arg(*arguments, int));

@@ -74,7 +74,7 @@ static SymbolId allocate(SymbolTable *table, size_t size)
         uint32_t chunk = table->chunk_count;
         while (chunk < SYMBOL_CHUNKS && chunk_size(chunk) < size + 8)
             chunk++;
-        if (chunk == SYMBOL_CHUNKS)
+        if (chunk >= SYMBOL_CHUNKS)
             return 0;
         table->chunks[chunk] = os_allocate(chunk_size(chunk));
         if (!table->chunks[chunk])

@@ -148,7 +148,7 @@ static bool build_itable(Builder *builder)
         (const uint32_t **)arena_alloc(arena, cls->all_interface_count * sizeof *itable);
     if (!itable)
         return false;
-    for (uint32_t i = 0; i < builder->inherited_interfaces; i++)
+    for (uint32_t i = 0; cls->itable && i < builder->inherited_interfaces; i++)
         itable[i] = cls->itable[i];
     for (uint32_t i = builder->inherited_interfaces; i < cls->all_interface_count; i++) {
         Class *interface = cls->all_interfaces[i];
