@@ -79,7 +79,7 @@ static bool is_guarded_by(const Verifier *v, const Class *holder, unsigned flags
 static bool member_is_guarded(const Verifier *v, Class *owner, uint32_t member, bool through_interfaces)
 {
     MemberRef ref = pool_member(&v->pool, member);
-    if (!class_is_subclass(v->cls, owner))
+    if (ref.name != v->vm->known.init && !class_is_subclass(v->cls, owner))
         return false;
     if (pool_tag(&v->pool, member) != TAG_FIELD) {
         const Method *method = class_find_method(owner, ref.name, ref.descriptor);
