@@ -146,10 +146,10 @@ static bool add_if_present(ClassPath *path, const char *folder, const char *name
 
 bool jdk_add_boot_jars(const Jdk *jdk, ClassPath *path, Error **error)
 {
-    /* HotSpot's default sun.boot.class.path. */
+    /* HotSpot's default sun.boot.class.path. Azul's builds add cat.jar. */
     static const char *const names[] = {"lib/resources.jar", "lib/rt.jar",  "lib/sunrsasign.jar",
                                         "lib/jsse.jar",      "lib/jce.jar", "lib/charsets.jar",
-                                        "lib/jfr.jar",       "classes"};
+                                        "lib/jfr.jar",       "lib/cat.jar", "classes"};
     for (size_t i = 0; jdk->jre && i < COUNT_OF(names); i++) {
         if (!add_if_present(path, jdk->jre, names[i], error))
             return false;
