@@ -61,9 +61,9 @@ static Class *follow_route(Thread *thread, Loader *loader, Text request)
         return NULL;
     Class *cls = NULL;
     Error *earlier = NULL;
-    for (Loader **next = route.order; *next && !cls && is_miss(thread); next++) {
+    for (size_t i = 0; i < COUNT_OF(route.order) && route.order[i] && !cls && is_miss(thread); i++) {
         earlier = error_take(&thread->error);
-        cls = take_step(thread, loader, *next, request, &route);
+        cls = take_step(thread, loader, route.order[i], request, &route);
         /* Java drops the first miss. One that met an unreadable file explains more than a plain miss does. */
         if (!cls && !thread->error && earlier && earlier->cause && !earlier->foreign)
             thread->error = error_take(&earlier);

@@ -125,7 +125,7 @@ bool survey_load(Thread *thread, Loader *loader, Survey *survey)
     survey->progress = (Progress){"loading", 0, count};
     Prefetch *outer = thread->prefetch;
     thread->prefetch = count ? &loading.prefetch : NULL;
-    for (size_t i = 0; ok && i < count; i++) {
+    for (size_t i = 0; ok && i < loading.jobs.count; i++) {
         Outcome *outcome = &survey->outcomes.items[i];
         loading.current = loading.jobs.items[i];
         outcome->cls = loader_ask(thread, loader, outcome->request);
