@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _LAUNCHERS = {"BOOT-INF": "Spring Boot's launcher", "WEB-INF": "a servlet container"}
+_DOTS = "A class name has dots, not slashes."
+_PRIMITIVES = ("boolean", "byte", "char", "short", "int", "long", "float", "double", "void")
 _MOST_SOURCES = 8
 _MOST_NEAR_MISSES = 5
 _MOST_NESTING = 4
@@ -67,7 +69,7 @@ def missing_class_notes(loader: ClassLoader, name: str) -> list[str]:
     notes = []
     try:
         notes.append(_searched(loader, name))
-        notes += near_misses(loader, name)
+        notes += near_misses(loader, name) or ([_DOTS] if "/" in name else [])
     except (ClosedError, LimitError, JavaException, OSError, ClassPathWarning) as error:
         # Notes are read while a traceback is printed, where another exception would hide the first.
         notes.append(f"The search for a near miss stopped: {error}")
@@ -90,11 +92,13 @@ def near_misses(loader: ClassLoader, name: str) -> list[str]:
     hints = [
         *_spellings(loader, name, meant),
         *_modules(chain, meant),
-        *_other_loaders(chain, meant),
+        *(() if finds(loader, meant) else _other_loaders(chain, meant)),
         *(hint for step in chain if step.classpath for hint in _similar_files(step, meant)),
     ]
     if name.startswith("["):
         hints.append("loadClass takes no array names; forName does.")
+    if name in _PRIMITIVES:
+        hints.append(f"{name} is a primitive type, which no loader finds by name.")
     return list(dict.fromkeys(hints))[:_MOST_NEAR_MISSES]
 
 
@@ -110,8 +114,10 @@ def _spellings(loader: ClassLoader, name: str, meant: str) -> Iterator[str]:
         elif name.endswith((".class", ".java")):
             rule = f"A class name has no {os.path.splitext(name)[1]} suffix."
         else:
-            rule = "A class name has dots, not slashes."
+            rule = _DOTS
         yield f"Did you mean {meant}? {rule}"
+    if "." not in meant and finds(loader, f"java.lang.{meant}"):
+        yield f"Did you mean java.lang.{meant}? A loader needs the package too."
     for _ in range(min(meant.count("."), _MOST_NESTING)):
         meant = "$".join(meant.rsplit(".", 1))
         if finds(loader, meant):

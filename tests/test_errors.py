@@ -85,12 +85,21 @@ def test_notes_list_what_was_searched_and_take_more(tmp_path):
         ("java.util.Map.Entry", "Did you mean java.util.Map$Entry?"),
         ("Outer", "the class is p.q.Outer"),
         ("[Lp.q.Outer;", "forName"),
+        ("p/q/Gone", "A class name has dots"),
+        ("java/lang/String", "Did you mean java.lang.String? A class name has dots"),
+        ("String", "Did you mean java.lang.String?"),
+        ("int", "primitive"),
     ],
 )
 def test_near_misses(name, hint):
     assert hint in notes(
         cl.URLClassLoader([], cl.URLClassLoader(plain("p.q.Outer", "p.q.Outer$In$Most"))), name
     )
+
+
+def test_a_misspelt_name_does_not_blame_other_loaders():
+    asked, sibling = cl.URLClassLoader(plain("p.A")), cl.URLClassLoader(plain("p.A"), name="sibling")
+    assert sibling.name not in notes(asked, "p/A")
 
 
 def test_a_class_in_another_loader(java_vm):

@@ -2,6 +2,7 @@
 #include "python/objects.h"
 #include "loader/define.h"
 #include "loader/delegate.h"
+#include "loader/describe.h"
 #include "loader/loader.h"
 
 typedef Class *Lookup(Thread *thread, Loader *loader, Text request);
@@ -17,6 +18,18 @@ static bool answer_is_stable(const Loader *loader, const Class *cls, Text reques
     return plain;
 }
 
+/* A name with slashes can find its file, and is then refused with NoClassDefFoundError, as on HotSpot. To the
+ * caller that is a misspelt name like any other, so the help for a missing class replaces the notes. */
+static void help_with_slashes(Error *error, const Loader *loader, Text request)
+{
+    /* In a request, dots and slashes have changed places. */
+    if (!error || error->kind != ERROR_NO_CLASS_DEF_FOUND || error->foreign || !text_contains(request, '.'))
+        return;
+    free(error->details[DETAIL_NOTES]);
+    error->details[DETAIL_NOTES] = NULL;
+    error_missing(error, loader, request);
+}
+
 /* `stable` may be NULL. */
 static PyObject *look_up(LoaderObject *self, PyObject *name, Lookup *lookup, bool *stable)
 {
@@ -25,6 +38,7 @@ static PyObject *look_up(LoaderObject *self, PyObject *name, Lookup *lookup, boo
     PyObject *result = NULL;
     if (name && class_name_from_py(&request, name) && loader_begin(&call, self)) {
         Class *cls = lookup(call.thread, self->loader, buffer_text(&request));
+        help_with_slashes(call.thread->error, self->loader, buffer_text(&request));
         if (!cls)
             fail_not_found(call.thread, self->loader, buffer_text(&request));
         else if (stable)
