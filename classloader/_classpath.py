@@ -49,7 +49,7 @@ def _names_class(key: str, data: bytes) -> bool:
         return not dot and data.startswith(CLASS_MAGIC)
     if dot and extension == "class":
         return False
-    return data.startswith(CLASS_MAGIC) or not (dot and extension.islower())
+    return data.startswith(CLASS_MAGIC) or not (dot and extension.isalnum() and extension.islower())
 
 
 def warn(message: str) -> None:

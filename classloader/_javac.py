@@ -42,7 +42,7 @@ def compile(
     A text may hold several public classes, and several packages. `options` go to javac as they are.
     The JDK is the one at `java_home`, else that of the innermost `with` block's VM, else the default one.
     """
-    texts = strings(sources)
+    texts = strings(sources) if isinstance(sources, Iterable) else [sources]
     if not all(isinstance(text, str) for text in texts):
         raise TypeError("sources must be Java text: one str, or a list of them")
     units = [unit for text in texts for unit in _units(text.removeprefix("\ufeff"))]

@@ -117,6 +117,11 @@ def test_a_mapping_holds_classes_and_resources():
     assert found == [b"<a/>", b"\0", "é".encode()]
 
 
+def test_a_corrupt_nested_class_in_lower_case_is_no_resource():
+    with pytest.raises(cl.ClassFormatError):
+        cl.URLClassLoader({"a.dgm$1": b"junk"}).loadClass("a.dgm$1")
+
+
 @pytest.mark.parametrize("classpath", [7, b"a.jar", [object()], {"p.A": 7}, {7: b""}, {"p.A": None}])
 def test_what_is_no_class_path_is_refused(classpath):
     with pytest.raises(TypeError, match=r"class path|must be"):

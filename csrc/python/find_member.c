@@ -34,7 +34,8 @@ static void search_class(Search *search, Class *cls, bool bridges)
 static void search_hierarchy(Search *search, Class *cls)
 {
     bool inherited = search->fields || search->name->text[0] != '<';
-    for (Class *ancestor = cls; ancestor && !search->matches; ancestor = inherited ? ancestor->super : NULL)
+    search_class(search, cls, false);
+    for (Class *ancestor = cls->super; inherited && ancestor && !search->matches; ancestor = ancestor->super)
         search_class(search, ancestor, false);
     for (uint32_t i = cls->all_interface_count; inherited && !search->matches && i-- > 0;)
         search_class(search, cls->all_interfaces[i], false);

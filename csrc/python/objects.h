@@ -119,7 +119,7 @@ PyObject *loader_find_resource(LoaderObject *self, PyObject *args, PyObject *key
 PyObject *loader_find_resources(LoaderObject *self, PyObject *args, PyObject *keywords);
 PyObject *loader_get_lock(LoaderObject *self, PyObject *args, PyObject *keywords);
 PyObject *loader_walk_steps(LoaderObject *self, PyObject *args);
-PyObject *loader_copies(LoaderObject *self, PyObject *name);
+PyObject *loader_copies(LoaderObject *self, PyObject *given);
 PyObject *loader_files(LoaderObject *self, PyObject *unused);
 PyObject *loader_load_class_method(LoaderObject *self, PyObject *const *args, Py_ssize_t count,
                                    PyObject *names);

@@ -52,6 +52,13 @@ static bool start(VmObject *self, const VmOptions *options)
     VM *vm = self->vm;
     bool ok = (self->loaders = PyList_New(0)) && (self->misses = PyList_New(0)) &&
               loader_wrap(self, vm->boot) && loader_wrap(self, vm->platform) && loader_wrap(self, vm->app);
+    /* Leaving a call shows the warnings that starting gave. */
+    Call call;
+    ok = ok && call_begin(&call, self);
+    if (ok) {
+        ok = call_leave(&call);
+        vm_unpin(self, NULL);
+    }
     if (!ok)
         vm_close(self);
     return ok;
