@@ -23,14 +23,35 @@ RULES = {
     "LinkageError": "duplicate class definition|wants to load|selecting overriding method"
     "|itable initialization|when resolving field|when resolving method",
 }
+# Later seeds, each with a rule of overriding, selection or resolution that the first few hundred miss.
+RARE_SEEDS = (
+    352,
+    469,
+    900,
+    1383,
+    1526,
+    2013,
+    2135,
+    2573,
+    2752,
+    2779,
+    3158,
+    3890,
+    4071,
+    4101,
+    4477,
+    4675,
+    4831,
+    4968,
+)
 
 
-def answered(referee, jdk, count):
+def answered(referee, jdk, seeds):
     """Yields (seed, scenario, HotSpot's answers).
 
     HotSpot crashes in `klassVtable::update_inherited_vtable` on a few hierarchies. Their answers are None.
     """
-    for seed in range(count):
+    for seed in seeds:
         scenario = generate(seed, jdk)
         try:
             yield seed, scenario, referee(scenario)
@@ -41,7 +62,9 @@ def answered(referee, jdk, count):
 
 @pytest.mark.jdks(17)
 def test_the_scenarios_reach_every_rule(referee, jdk):
-    seen = {(a.error, a.message) for _, _, answers in answered(referee, jdk, 800) for a in answers or ()}
+    seen = {
+        (a.error, a.message) for _, _, answers in answered(referee, jdk, range(800)) for a in answers or ()
+    }
     unreached = [
         (error, words)
         for error, rules in RULES.items()
@@ -54,7 +77,7 @@ def test_the_scenarios_reach_every_rule(referee, jdk):
 def test_scenarios_get_hotspots_answers(referee, ours, jdk, pytestconfig):
     count = pytestconfig.getoption("scenarios")
     compared, differences = 0, []
-    for seed, scenario, expected in answered(referee, jdk, count):
+    for seed, scenario, expected in answered(referee, jdk, sorted({*range(count), *RARE_SEEDS})):
         actual = ours(scenario)
         if expected is None:
             continue

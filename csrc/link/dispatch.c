@@ -2,6 +2,9 @@
 
 #include "link/overrides.h"
 
+/* From this class-file version on, a method overrides what the methods above it override. */
+enum { TRANSITIVE_OVERRIDE_VERSION = 51 };
+
 /* A name and descriptor that the class declares, or that an interface new to it does. */
 typedef struct Selector {
     const Symbol *name, *descriptor;
@@ -48,11 +51,6 @@ static void add_selectors(Builder *builder, Class *declarer)
     }
 }
 
-static bool is_package_private(const Method *method)
-{
-    return !(method->def->flags & (ACC_PUBLIC | ACC_PROTECTED));
-}
-
 /* Matches the inherited slots with the selectors, and puts the class's own methods where they override. */
 static void inherit_slots(Builder *builder)
 {
@@ -60,6 +58,9 @@ static void inherit_slots(Builder *builder)
         Method *inherited = builder->vtable[slot];
         Selector *selector = find_selector(builder, inherited->def);
         if (!selector->name)
+            continue;
+        if (selector->own && builder->cls->def->major < TRANSITIVE_OVERRIDE_VERSION &&
+            !overrides_directly(builder->cls, inherited))
             continue;
         if (!is_package_private(inherited) || inherited->slot != slot) {
             selector->open = slot;
@@ -223,7 +224,18 @@ bool prepare_dispatch(Thread *thread, Class *cls)
     return ok;
 }
 
-Method *select_method(const Class *receiver, Method *resolved)
+Method *select_for_interface(Class *cls, Method *holder)
+{
+    /* An old class leaves a package-private method in its slot, but its own still answers the interface. */
+    for (; is_package_private(holder) && cls != holder->owner; cls = cls->super) {
+        Method *nearer = class_declared_method(cls, holder->def->name, holder->def->descriptor);
+        if (nearer && method_is_virtual(nearer))
+            return nearer;
+    }
+    return holder;
+}
+
+Method *select_method(Class *receiver, Method *resolved)
 {
     const Class *owner = resolved->owner;
     if (!method_is_virtual(resolved))
@@ -234,6 +246,7 @@ Method *select_method(const Class *receiver, Method *resolved)
         return receiver->vtable[resolved->slot];
     for (uint32_t i = 0; i < receiver->all_interface_count; i++)
         if (receiver->all_interfaces[i] == owner)
-            return receiver->vtable[receiver->itable[i][resolved->def - owner->def->methods]];
+            return select_for_interface(
+                receiver, receiver->vtable[receiver->itable[i][resolved->def - owner->def->methods]]);
     return NULL;
 }

@@ -153,7 +153,9 @@ static bool find_member(Handle *handle, uint32_t member, Target *target)
     if (!method)
         return false;
     target->method = method;
-    handle->owner = method->owner;
+    /* A virtual call reaches an interface's method through the named class's vtable, as that class's own. */
+    bool adopted = opcode == OP_INVOKEVIRTUAL && class_is_interface(method->owner);
+    handle->owner = adopted ? handle->named : method->owner;
     handle->flags = method->def->flags;
     return true;
 }

@@ -1,5 +1,6 @@
 #include "link/overrides.h"
 
+#include "link/dispatch.h"
 #include "link/stub.h"
 #include "loader/constraints.h"
 #include "loader/describe.h"
@@ -64,6 +65,20 @@ static bool constrain_override(const Preparation *preparation, Override override
            (!type || fail_override(preparation, override, type));
 }
 
+/* The class whose loader is constrained when `cls` takes over an inherited slot. Past a method of another
+ * package, that is the nearest class whose superclass holds one within reach. NULL if there is none: a
+ * package-private method can hold an interface's slot, and is not overridden by losing it. */
+static const Class *overridden_class(const Class *cls, uint32_t slot)
+{
+    const Method *overridden = cls->super->vtable[slot];
+    if (overrides_directly(cls, overridden))
+        return is_stub_in(cls->super, overridden) ? cls->super : overridden->owner;
+    for (const Class *c = overridden->owner; c->super && slot < c->super->vtable_length; c = c->super)
+        if (overrides_directly(cls, c->super->vtable[slot]))
+            return c;
+    return NULL;
+}
+
 static bool constrain_vtable(const Preparation *preparation)
 {
     const Class *cls = preparation->cls, *super = cls->super;
@@ -71,16 +86,12 @@ static bool constrain_vtable(const Preparation *preparation)
         const Method *selected = preparation->vtable[slot], *overridden = super->vtable[slot];
         if (selected == overridden && !preparation->binds_stubs)
             continue;
-        /* A package-private method can hold an interface's slot, and is not overridden by losing it. */
-        if (!(overridden->def->flags & (ACC_PUBLIC | ACC_PROTECTED)) && overridden->slot != slot)
-            continue;
         bool stub = is_stub_in(cls, selected);
         bool only_promised = class_is_interface(selected->owner) && (selected->def->flags & ACC_ABSTRACT);
         if (stub ? !preparation->binds_stubs : selected == overridden || only_promised)
             continue;
-        Override override = {selected->def, stub ? cls : selected->owner,
-                             is_stub_in(super, overridden) ? super : overridden->owner, false};
-        if (!constrain_override(preparation, override))
+        Override override = {selected->def, stub ? cls : selected->owner, overridden_class(cls, slot), false};
+        if (override.theirs && !constrain_override(preparation, override))
             return false;
     }
     return true;
@@ -92,7 +103,7 @@ static const Method *itable_entry(const Preparation *preparation, uint32_t posit
 {
     Class *cls = preparation->cls;
     uint32_t slot = cls->itable[position][index];
-    const Method *selected = slot == NO_SLOT ? NULL : preparation->vtable[slot];
+    const Method *selected = slot == NO_SLOT ? NULL : select_for_interface(cls, preparation->vtable[slot]);
     const MethodDef *def = &cls->all_interfaces[position]->def->methods[index];
     if (!preparation->binds_stubs || (def->flags & ACC_STATIC))
         return selected;

@@ -41,7 +41,7 @@ static Method *look_up(const Call *call)
     /* Of Object's methods, an interface has only the public instance ones. */
     bool hidden = method && class_is_interface(named) && method->owner != named &&
                   (method->def->flags & (ACC_PUBLIC | ACC_STATIC)) != ACC_PUBLIC;
-    if (hidden || (method && (method->def->flags & ACC_STATIC) && class_has_stub(named, name, descriptor)))
+    if (hidden)
         method = NULL;
     if (!method)
         method = find_polymorphic(call->thread->vm, named, name);
@@ -170,12 +170,13 @@ static bool refuse_staticness(const Call *call, const Method *method)
 {
     Call declared = *call;
     bool modern = call->thread->vm->feature > 8;
-    if (modern && call->opcode != OP_INVOKEINTERFACE)
+    bool interface = class_is_interface(call->named) && call->opcode != OP_INVOKESTATIC;
+    if (modern && !interface)
         declared.named = declarer(call, method);
     return refuse(&declared, ERROR_INCOMPATIBLE_CLASS_CHANGE,
-                  call->opcode == OP_INVOKESTATIC      ? "Expected static method "
-                  : call->opcode == OP_INVOKEINTERFACE ? "Expected instance not static method "
-                                                       : "Expecting non-static method ",
+                  call->opcode == OP_INVOKESTATIC ? "Expected static method "
+                  : interface                     ? "Expected instance not static method "
+                                                  : "Expecting non-static method ",
                   "");
 }
 

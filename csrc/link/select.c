@@ -39,9 +39,10 @@ Method *select_special(Thread *thread, Class *from, Class *named, Method *resolv
     }
     if (method && !(method->def->flags & ACC_ABSTRACT))
         return method;
+    /* HotSpot names the resolved method when its search of the superclasses finds none at all. */
+    bool missing = !method && named != from && !class_is_interface(named) && thread->vm->feature > 8;
     Buffer message = {0};
-    describe_member(&message, thread->vm, thread->vm->feature > 8 ? resolved->owner : named, name,
-                    descriptor);
+    describe_member(&message, thread->vm, missing ? resolved->owner : named, name, descriptor);
     fail_with(thread, ERROR_ABSTRACT_METHOD, &message);
     error_about(thread->error, (method ? method : resolved)->owner);
     return NULL;
@@ -102,6 +103,9 @@ static bool misses_itable(const VM *vm, Class *receiver, const Method *selected)
     const Method *nearest = class_find_method(receiver, name, descriptor);
     if (!nearest || (nearest->def->flags & ACC_STATIC))
         return false;
+    for (Class *super = receiver->super; super; super = super->super)
+        if (class_has_stub(super, name, descriptor))
+            return true;
     for (uint32_t i = 0; i < receiver->interface_count; i++) {
         const Method *own = class_declared_method(receiver->interfaces[i], name, descriptor);
         if ((own && method_is_virtual(own)) ||
@@ -111,13 +115,39 @@ static bool misses_itable(const VM *vm, Class *receiver, const Method *selected)
     return true;
 }
 
+/* HotSpot's search for an interface's method starts afresh above each static one, and so meets a stub there
+ * that it would otherwise pass over. Returns the class with that stub, or NULL. */
+static Class *stub_above_static(Class *cls, const MethodDef *def)
+{
+    if (class_has_stub(cls, def->name, def->descriptor))
+        return NULL;
+    for (; cls->super; cls = cls->super) {
+        const Method *method = class_declared_method(cls, def->name, def->descriptor);
+        if (method && method_is_virtual(method))
+            return NULL;
+        if (method && (method->def->flags & (ACC_STATIC | ACC_PRIVATE)) == ACC_STATIC &&
+            class_has_stub(cls->super, def->name, def->descriptor))
+            return cls->super;
+    }
+    return NULL;
+}
+
 Method *select_virtual(Thread *thread, Class *receiver, Method *resolved)
 {
     Method *selected = select_method(receiver, resolved);
     /* On JDK 8, a private method of a class gets in the way of an interface's. */
     if (selected && thread->vm->feature <= 8 && class_is_interface(resolved->owner))
         selected = first_instance_method(receiver, selected);
-    if (!selected) {
+    Class *stubbed =
+        selected && class_is_interface(resolved->owner) ? stub_above_static(receiver, resolved->def) : NULL;
+    if (stubbed) {
+        InterfaceMethods found =
+            class_find_interface_methods(stubbed, resolved->def->name, resolved->def->descriptor);
+        if (found.other && (thread->vm->feature <= 8 || thread->vm->feature >= 25))
+            fail_conflict(thread, found);
+        else
+            fail_abstract(thread, receiver, resolved, resolved);
+    } else if (!selected) {
         fail(&thread->error, ERROR_INCOMPATIBLE_CLASS_CHANGE,
              "Class ~%s does not implement the requested interface ~%s", receiver->name->text,
              resolved->owner->name->text);
