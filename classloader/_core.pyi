@@ -2,7 +2,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias, final
 
-from typing_extensions import Buffer
+from typing_extensions import Buffer, disjoint_base
 
 from . import _vm
 from ._explain import Explanation
@@ -14,6 +14,7 @@ from .classfile import Annotation, Code, Constant, Handler, Instruction, Line
 _Entry: TypeAlias = str | dict[str, bytes]
 _Outcome: TypeAlias = Literal["cached", "delegated", "found", "missed", "overridden"]
 
+@disjoint_base
 class VM:
     def __init__(
         self,
@@ -45,6 +46,7 @@ class VM:
     def _unresolved_module(self, package: str, /) -> str | None: ...
     def _misses(self) -> list[BaseException]: ...
 
+@disjoint_base
 class ClassLoader:
     name: str
     def __init__(self, parent: ClassLoader | None = ..., *, name: str | None = None) -> None: ...

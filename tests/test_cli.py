@@ -186,7 +186,7 @@ def test_an_argument_file_is_read_as_java_reads_it(find_jdk, run):
         for (String word : words) System.out.print(word + (char) 0); }}"""
     cl.write_jar("echo.jar", cl.compile(echo, release=17))
     Path("args").write_bytes(
-        b'-cp echo.jar Echo # a comment\r\n'
+        b"-cp echo.jar Echo # a comment\r\n"
         b' plain\\back "two words" \'it"s\' mi"x e"d "" "a\\tb\\\\c\\"d\\q"\n'
         b'"contin\\\r\n     ued" "#kept" "unclosed quote\nnext\f@nested last'
     )

@@ -120,7 +120,9 @@ static int loader_set_name(LoaderObject *self, PyObject *value, void *Py_UNUSED(
 {
     Buffer name = {0};
     Call call;
-    bool ok = text_from_py(&name, value ? value : Py_None, "name");
+    if (!value)
+        value = Py_None; /* Deleting the name is refused, as None is. */
+    bool ok = text_from_py(&name, value, "name");
     if (ok && self->owner && (ok = call_begin(&call, self->owner))) {
         loader_rename(self->loader, NULL, buffer_string(&name), &call.thread->error);
         ok = call_leave(&call);

@@ -97,7 +97,9 @@ static PyObject *delegate(LoaderObject *self, PyObject *given, bool all)
         Route route;
         route_resource(call.thread, self->loader, buffer_text(&name), &route);
         list = call_leave(&call) ? PyList_New(0) : NULL;
-        for (Loader **next = route.order; list && *next && (all || !PyList_GET_SIZE(list)); next++)
+        Loader **end = route.order + sizeof route.order / sizeof route.order[0];
+        for (Loader **next = route.order; list && next < end && *next && (all || !PyList_GET_SIZE(list));
+             next++)
             if (!ask((*next)->host, methods[all][*next == self->loader], given, all, list))
                 Py_CLEAR(list);
         vm_unpin(self->owner, NULL);
