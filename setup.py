@@ -15,7 +15,7 @@ LIBRARIES = ["libzip >= 1.7", "libdeflate", "libcrypto >= 1.1.1"]
 COMPILE_FLAGS = ["-std=c11", "-O2", "-fvisibility=hidden", "-pthread", "-Wall", "-Wextra"]
 INSTALL_HELP = """\
 classloader needs pkg-config and the development files of libzip, libdeflate and OpenSSL:
-  Debian, Ubuntu:  sudo apt-get install build-essential pkg-config python3-dev libzip-dev libdeflate-dev libssl-dev
+  Debian, Ubuntu:  sudo apt-get install gcc pkg-config python3-dev libzip-dev libdeflate-dev libssl-dev
   Fedora:          sudo dnf install gcc pkgconf python3-devel libzip-devel libdeflate-devel openssl-devel
   macOS:           brew install pkgconf libzip libdeflate openssl"""
 

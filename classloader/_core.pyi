@@ -8,6 +8,7 @@ from . import _vm
 from ._explain import Explanation
 from ._records import LoadResult, Reference, Resource
 from ._state import State
+from .checking.faults import Copy, Fault
 from .classfile import Annotation, Code, Constant, Handler, Instruction, Line
 
 # An absolute path (`!/` leads into an archive), or file names to their contents.
@@ -94,6 +95,14 @@ class ClassLoader:
     def _for_name(self, name: str, /) -> Class: ...
     def _walk(self, name: str, resource: bool, /) -> list[tuple[ClassLoader, _Outcome, str | None]]: ...
     def _copies(self, file: str, /) -> list[str]: ...
+    def _audit(
+        self,
+        own_classes: Sequence[str],
+        own_sources: Sequence[str],
+        every_class: bool,
+        progress: Callable[[str, int, int], object] | None,
+        /,
+    ) -> tuple[list[Fault], list[Copy], dict[str, tuple[int, int]]]: ...
     def _files(self) -> list[tuple[str, list[str]]]: ...
 
 @final

@@ -213,8 +213,10 @@ def test_a_closed_pipe_is_quiet():
 def test_ctrl_c_is_quiet():
     os.mkfifo("waiting")
     restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with process("load @waiting", stderr=subprocess.PIPE, preexec_fn=restore) as child, open("waiting", "wb"):
-        child.send_signal(signal.SIGINT)
+    with process("load @waiting", stderr=subprocess.PIPE, preexec_fn=restore) as child:
+        # Closing ends the child's read, which a signal that comes just before it does not.
+        with open("waiting", "wb"):
+            child.send_signal(signal.SIGINT)
         assert (child.stderr.read(), child.wait()) == (b"", 130)
 
 

@@ -118,7 +118,9 @@ class Library:
         interfaces = [t.name for t in visible if t.is_interface and self.chance(0.6 - 0.3 * is_interface)]
         random.shuffle(interfaces)
         density = 0.7 if is_interface else self.class_density
-        members = {member: self.member_flags() for member in self.fields + self.methods if self.chance(density)}
+        members = {
+            member: self.member_flags() for member in self.fields + self.methods if self.chance(density)
+        }
         return Type(
             name,
             self.version(),

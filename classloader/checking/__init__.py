@@ -1,0 +1,1 @@
+"""`check`: every linkage failure of a class path, with its cause and its fix."""
