@@ -26,6 +26,14 @@ bool watcher_notify(const Watcher *watcher)
     return result;
 }
 
+void *call_watch(Call *call, Watcher *watcher)
+{
+    void *outer = call->thread->watcher;
+    call->thread->watcher = watcher->callback == Py_None ? NULL : watcher;
+    detach(call->thread);
+    return outer;
+}
+
 static bool poll(Thread *thread)
 {
     thread_attach(thread);

@@ -36,8 +36,9 @@ int thread_count_from_py(PyObject *given, unsigned *threads)
 PyObject *loader_load_all(LoaderObject *self, PyObject *args, PyObject *keywords)
 {
     int link = false;
-    Survey survey = {.threads = os_processors()};
-    Watcher watcher = {Py_None, &survey.progress};
+    Progress progress = {0};
+    Survey survey = {.threads = os_processors(), .progress = &progress};
+    Watcher watcher = {Py_None, &progress};
     Call call;
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$pO&O:load_all",
                                      (char *[]){"link", "threads", "progress", NULL}, &link,
@@ -45,9 +46,7 @@ PyObject *loader_load_all(LoaderObject *self, PyObject *args, PyObject *keywords
         !loader_begin(&call, self))
         return NULL;
     Thread *thread = call.thread;
-    void *outer = thread->watcher;
-    thread->watcher = watcher.callback == Py_None ? NULL : &watcher;
-    python_host.detach(thread);
+    void *outer = call_watch(&call, &watcher);
     if (survey_load(thread, self->loader, &survey) && link)
         survey_link(thread, &survey);
     thread->watcher = outer;

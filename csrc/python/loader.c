@@ -356,6 +356,7 @@ static PyMethodDef loader_methods[] = {
      "`progress(phase, done, total)` is called now and then."},
     {"explain", AS_METHOD(loader_explain), NAMED,
      "explain($self, /, name)\n--\n\nThe delegation walk for a class or a resource. Loads nothing."},
+    {"_audit", AS_METHOD(loader_audit), METH_VARARGS, NULL},
     {"_repr_html_", AS_METHOD(loader_html), METH_NOARGS, NULL},
     {"_add_entries", AS_METHOD(loader_add_entries_method), METH_O, NULL},
     {"_set_parent_first", AS_METHOD(loader_set_parent_first), METH_O, NULL},

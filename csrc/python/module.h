@@ -35,6 +35,8 @@
     X(RESOURCE, "_records", "Resource")                        \
     X(LOAD_RESULT, "_records", "LoadResult")                   \
     X(REFERENCE, "_records", "Reference")                      \
+    X(FAULT, "checking.faults", "Fault")                       \
+    X(COPY, "checking.faults", "Copy")                         \
     X(STATE, "_state", "State")                                \
     X(EXPLAIN, "_explain", "explain")                          \
     X(LOADER_HTML, "display", "loader_html")                   \

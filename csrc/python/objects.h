@@ -89,6 +89,8 @@ typedef struct Watcher {
 } Watcher;
 
 bool watcher_notify(const Watcher *watcher);
+/* Begins long work, without the GIL. Returns what to put back in `thread->watcher` after it. */
+void *call_watch(Call *call, Watcher *watcher);
 
 /* These need the VM pinned. Each gives a new reference; None for NULL. */
 PyObject *class_wrap(Class *cls);
@@ -113,6 +115,7 @@ bool loader_add_entries(LoaderObject *self, PyObject *entries);
 
 /* The methods of ClassLoader and Class that have files of their own. */
 PyObject *loader_load_all(LoaderObject *self, PyObject *args, PyObject *keywords);
+PyObject *loader_audit(LoaderObject *self, PyObject *args);
 PyObject *loader_get_resource(LoaderObject *self, PyObject *args, PyObject *keywords);
 PyObject *loader_get_resources(LoaderObject *self, PyObject *args, PyObject *keywords);
 PyObject *loader_find_resource(LoaderObject *self, PyObject *args, PyObject *keywords);

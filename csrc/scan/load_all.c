@@ -27,7 +27,7 @@ static bool conclude(Thread *thread, Survey *survey, Outcome *outcome)
         return false;
     if (thread->error)
         outcome->error = error_take(&thread->error);
-    return ++survey->progress.done % POLL_EVERY || thread_poll(thread);
+    return ++survey->progress->done % POLL_EVERY || thread_poll(thread);
 }
 
 typedef struct ParseJob {
@@ -59,8 +59,7 @@ static ClassDef *take_parsed(Prefetch *prefetch, const Entry *entry)
     return job && job->entry.source == entry->source ? workers_take(loading->workers, &job->job, true) : NULL;
 }
 
-/* The request for the class in a file: its name without the suffix, in modified UTF-8. */
-static Text request_for(Arena *arena, Text file)
+Text class_file_request(Arena *arena, Text file)
 {
     Text name = text_slice(file, 0, file.length - class_suffix.length);
     if (text_is_ascii(name))
@@ -87,7 +86,7 @@ static bool list_source(Loading *loading, Survey *survey, const Source *source, 
             continue;
         ParseJob *job = &jobs[count++];
         job->job.weight = file->entry.size;
-        job->request = request_for(&survey->arena, file->name);
+        job->request = class_file_request(&survey->arena, file->name);
         job->entry = file->entry;
         if (!job->request.data)
             return false;
@@ -100,7 +99,7 @@ static bool list_source(Loading *loading, Survey *survey, const Source *source, 
 
 static bool list_classes(Thread *thread, Loading *loading, Survey *survey)
 {
-    survey->progress = (Progress){"opening", 0, 0};
+    *survey->progress = (Progress){"opening", 0, 0};
     for (size_t position = 0;; position++) {
         const Source *source;
         FileList files;
@@ -110,7 +109,7 @@ static bool list_classes(Thread *thread, Loading *loading, Survey *survey)
             return true;
         if (!list_source(loading, survey, source, files))
             return fail_no_memory(&thread->error);
-        survey->progress.total = survey->outcomes.count;
+        survey->progress->total = survey->outcomes.count;
     }
 }
 
@@ -122,7 +121,7 @@ bool survey_load(Thread *thread, Loader *loader, Survey *survey)
     bool ok = (loading.workers || fail_no_memory(&thread->error)) && list_classes(thread, &loading, survey);
     size_t count = survey->outcomes.count;
     ok = ok && (table_reserve(&loader->recorded, count) || fail_no_memory(&thread->error));
-    survey->progress = (Progress){"loading", 0, count};
+    *survey->progress = (Progress){"loading", 0, count};
     Prefetch *outer = thread->prefetch;
     thread->prefetch = count ? &loading.prefetch : NULL;
     for (size_t i = 0; ok && i < loading.jobs.count; i++) {
@@ -192,7 +191,7 @@ bool survey_link(Thread *thread, Survey *survey)
     bool ok = (linking.workers && table_reserve(&linking.by_class, count)) || fail_no_memory(&thread->error);
     for (size_t i = 0; ok && i < count; i++)
         ok = plan_checks(thread, &linking, survey, survey->outcomes.items[i].cls);
-    survey->progress = (Progress){"linking", 0, count};
+    *survey->progress = (Progress){"linking", 0, count};
     for (size_t i = 0; ok && i < count; i++) {
         Outcome *outcome = &survey->outcomes.items[i];
         if (outcome->cls)

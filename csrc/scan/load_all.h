@@ -19,12 +19,12 @@ typedef struct Outcome {
     Error *error; /* if it failed to load or to link */
 } Outcome;
 
-/* Zero but for `threads` to begin with. */
+/* Zero but for its first two fields to begin with. */
 typedef struct Survey {
     unsigned threads;
+    Progress *progress;
     VECTOR(Outcome) outcomes;
     Arena arena;
-    Progress progress;
 } Survey;
 
 /* Both are false only when the work must end: a verdict on a class goes into its outcome. */
@@ -34,5 +34,8 @@ void survey_free(Survey *survey);
 
 /* Whether a source's file holds a class that loadClass could be asked for. */
 bool is_class_file(Text name);
+/* The request for the class in such a file: its name without the suffix, in modified UTF-8. Its `data` is
+ * NULL when memory runs out. */
+Text class_file_request(Arena *arena, Text file);
 
 #endif
