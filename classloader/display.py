@@ -24,7 +24,8 @@ _MOST_MEMBERS = 200
 _CELL = 'style="text-align:left;vertical-align:top;padding:2px 12px 2px 0"'
 
 
-def _escape(text: object) -> str:
+def escape(text: object) -> str:
+    """`text` as HTML that shows it as it is."""
     # MathJax would read what lies between the dollar signs of two nested classes as a formula.
     return html.escape(printable(str(text))).replace("$", "<span>$</span>")
 
@@ -100,7 +101,7 @@ def _tree_html(vm: VM, chosen: ClassLoader | None) -> str:
 
 def vm_html(vm: VM) -> str:
     """The tree of loaders, with how many classes each has defined."""
-    return f"<p>{_escape(repr(vm))}</p>" if vm.closed else _tree_html(vm, None)
+    return f"<p>{escape(repr(vm))}</p>" if vm.closed else _tree_html(vm, None)
 
 
 def loader_html(loader: ClassLoader) -> str:
@@ -137,16 +138,16 @@ def explanation_html(explanation: Explanation) -> str:
     width = _BOX_WIDTH + 12 + len(explanation.steps) * _STEP
     remarks = [f"Shadowed: {copy} ({copy.loader.name})" for copy in explanation.shadowed] + explanation.hints
     return (
-        f"<div><p><b>{_escape(explanation.verdict)}</b></p>"
+        f"<div><p><b>{escape(explanation.verdict)}</b></p>"
         + _svg(width, len(middles) * _ROW, "; ".join(map(str, explanation.steps)), parts)
-        + "".join(f"<p>{_escape(remark)}</p>" for remark in remarks)
+        + "".join(f"<p>{escape(remark)}</p>" for remark in remarks)
         + "</div>"
     )
 
 
 def _members(noun: str, members: Sequence[Field | Method]) -> str:
     lines = [f"{'static ' * member.is_static}{member.name} {member.descriptor}" for member in members]
-    listing = "<br/>".join(map(_escape, abridged(lines, _MOST_MEMBERS)))
+    listing = "<br/>".join(map(escape, abridged(lines, _MOST_MEMBERS)))
     return f"<details><summary>{count(len(members), noun)}</summary><code>{listing}</code></details>"
 
 
@@ -167,8 +168,8 @@ def class_html(cls: Class) -> str:
         "extends": cls.superclass and cls.superclass.name,
         "implements": ", ".join(interface.name for interface in cls.interfaces),
     }
-    rows = {"state": _life_cycle(cls.state), **{name: _escape(fact) for name, fact in facts.items() if fact}}
+    rows = {"state": _life_cycle(cls.state), **{name: escape(fact) for name, fact in facts.items() if fact}}
     rows["members"] = _members("field", cls.fields) + _members("method", cls.methods)
     body = "".join(f"<tr><th {_CELL}>{name}</th><td {_CELL}>{cell}</td></tr>" for name, cell in rows.items())
     kind = "interface" if cls.is_interface else "class"
-    return f"<div><p>{kind} <b>{_escape(cls.name)}</b></p><table>{body}</table></div>"
+    return f"<div><p>{kind} <b>{escape(cls.name)}</b></p><table>{body}</table></div>"

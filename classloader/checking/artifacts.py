@@ -1,0 +1,99 @@
+"""What each source is: an artifact and its version, a part of the JDK, or just a file."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from .._core import ClassLoader
+from .._errors import JavaException, LimitError
+
+_VERSIONED = re.compile(r"(.+?)-(\d[^-]*(?:-.*)?)")
+_ARCHIVES = (".jar", ".war", ".zip")
+
+
+class Artifact(NamedTuple):
+    """`label` is what reports call the source. No two sources of a report share one, but the JDK's do."""
+
+    label: str
+    name: str
+    version: str | None = None
+    group: str | None = None
+    is_jdk: bool = False
+
+
+def contents(loaders: Sequence[ClassLoader], file: str) -> dict[str | None, bytes]:
+    """Each source's copy of `file`. Unreadable ones are left out: the scan reports those that matter."""
+    found = {}
+    for loader in loaders:
+        try:
+            found.update({copy.source: copy.read() for copy in ClassLoader.findResources(loader, file)})
+        except (JavaException, LimitError, OSError):
+            continue
+    return found
+
+
+def _pairs(data: bytes, separator: str) -> dict[str, str]:
+    """The properties of a pom, or the main section of a manifest."""
+    text = data[:65536].decode(errors="replace").replace("\r\n", "\n").strip()
+    if separator == ":":
+        text = text.partition("\n\n")[0].replace("\n ", "")
+    parts = (line.partition(separator) for line in text.split("\n"))
+    return {key.strip(): value.strip() for key, _, value in parts}
+
+
+def _identify(source: str, poms: list[dict[str, str]], manifest: bytes) -> Artifact:
+    file = os.path.basename(source.rstrip("/")) or source
+    if not file.lower().endswith(_ARCHIVES):
+        short = "/".join(source.rstrip("/").split("/")[-2:]) or source
+        return Artifact(short, short)
+    stem = file[:-4]
+    match = _VERSIONED.fullmatch(stem)
+    name, version = (match[1], match[2]) if match else (stem, None)
+    # A shaded jar carries the poms of what it swallowed, and perhaps none of its own.
+    named = [pom for pom in poms if f"{stem}-".startswith(f"{pom['artifactId']}-")]
+    if named or (len(poms) == 1 and version in (None, poms[0]["version"])):
+        pom = max(named or poms, key=lambda pom: len(pom["artifactId"]))
+        name, version = pom["artifactId"], pom["version"]
+        return Artifact(f"{name} {version}", name, version, pom.get("groupId"))
+    main = _pairs(manifest, ":")
+    if version is None and (version := main.get("Implementation-Version") or main.get("Bundle-Version")):
+        name = main.get("Implementation-Title") or main.get("Bundle-SymbolicName", "").split(";")[0] or name
+    label = f"{name} {version}" if version else file
+    return Artifact(label, name, version or None, main.get("Implementation-Vendor-Id"))
+
+
+def describe(loaders: Sequence[ClassLoader], sources: Iterable[str]) -> dict[str, Artifact]:
+    """The artifact of each of `sources`, which belong to `loaders` or to the JDK."""
+    vm, wanted = loaders[0].vm, set(sources)
+    if not wanted:
+        return {}
+    listed = {source: files for loader in loaders for source, files in loader._files()}
+    pom_files = {
+        file for source in wanted for file in listed.get(source, ()) if file.endswith("/pom.properties")
+    }
+    poms: dict[str | None, list[dict[str, str]]] = {}
+    for file in sorted(pom_files):
+        for holder, data in contents(loaders, file).items():
+            pom = _pairs(data, "=")
+            if pom.get("artifactId") and pom.get("version"):
+                poms.setdefault(holder, []).append(pom)
+    manifests = contents(loaders, "META-INF/MANIFEST.MF")
+    jdk = Artifact(f"JDK {vm.java_version}", "JDK", str(vm.java_version), is_jdk=True)
+    in_jdk = ("jrt:", os.path.join(vm.java_home, ""), os.path.join(os.path.realpath(vm.java_home), ""))
+    artifacts = {
+        source: jdk
+        if source not in listed and source.startswith(in_jdk)
+        else _identify(source, poms.get(source, []), manifests.get(source, b""))
+        for source in sorted(wanted)
+    }
+    uses = Counter(artifact.label for artifact in artifacts.values())
+    return {
+        source: one._replace(label=f"{one.label} ({source})")
+        if uses[one.label] > 1 and not one.is_jdk
+        else one
+        for source, one in artifacts.items()
+    }

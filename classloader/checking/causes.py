@@ -1,0 +1,110 @@
+"""Groups findings by what would have to change: a pair of sources, or a library that is absent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .._text import abridged
+from .findings import SEVERITIES, TWICE, Cause, Finding, Setting
+
+_Key = tuple[str, str | None, str | None]
+_GRAVITY = {severity: rank for rank, severity in enumerate(SEVERITIES)}
+_ABSENCES = ("NoClassDefFoundError", "ClassNotFoundException", "ServiceConfigurationError")
+_LONGEST_DOMAIN = 3  # com, org, io: a first segment that says nothing about the library
+
+
+def importance(finding: Finding) -> tuple[int, int, int, int]:
+    """Sorts by severity; then a wrong shape before a missing class; then the surest and nearest."""
+    fault = finding._fault
+    absence = (1 if fault.package_source else 2) if fault.error in _ABSENCES else 0
+    return _GRAVITY[finding.severity], absence, -fault.reach, len(fault.path)
+
+
+def _key(finding: Finding) -> _Key:
+    fault = finding._fault
+    if fault.target_source is None and fault.target_class and fault.error in _ABSENCES:
+        if fault.package_source is None:
+            return "missing", fault.source, fault.target_class.rpartition(".")[0]
+        other: str | None = fault.package_source
+    else:
+        other = fault.target_source
+    if fault.phase == TWICE:
+        return TWICE, fault.source, other
+    if fault.error == "UnsupportedClassVersionError":
+        return "broken", other or fault.source, "too new"
+    if other is None or other == fault.source:
+        return "broken", fault.source, None
+    return "mismatch", fault.source, other
+
+
+def _libraries(users: dict[str, set[str | None]]) -> dict[str, str]:
+    """Names the library of each missing package, given the sources that use each.
+
+    A package goes with a missing package above it. Others go together if they begin alike and share a user.
+    """
+    families: dict[tuple[str, ...], list[tuple[list[str], set[str | None]]]] = {}
+    placed: dict[str, tuple[list[str], set[str | None]]] = {}
+    for package in sorted(users):
+        parts = package.split(".")
+        above = (".".join(parts[:depth]) for depth in range(1, len(parts)))
+        group = next((placed[name] for name in above if name in placed), None)
+        if group is None:
+            family = families.setdefault(tuple(parts[: 3 if len(parts[0]) <= _LONGEST_DOMAIN else 2]), [])
+            group = next((one for one in family if one[1] & users[package]), None)
+            if group is None:
+                family.append(group := ([], set()))
+        group[0].append(package)
+        group[1].update(users[package])
+        placed[package] = group
+    names = {}
+    for family in families.values():
+        for packages, _ in family:
+            stem = packages[0]
+            while not all(f"{package}.".startswith(f"{stem}.") for package in packages):
+                stem = stem.rpartition(".")[0]
+            names.update(dict.fromkeys(packages, stem if stem in packages else f"{stem}.*"))
+    return names
+
+
+def _title(key: _Key, findings: Iterable[Finding], setting: Setting) -> str:
+    kind, source, other = key
+    if kind == "missing":
+        users = list(dict.fromkeys(map(setting.label, dict.fromkeys(finding.source for finding in findings))))
+        return f"{other or 'the unnamed package'} is missing, for {', '.join(abridged(users, 3))}"
+    if kind == TWICE:
+        return f"{setting.label(source)} and {setting.label(other)} define the same types in two loaders"
+    if kind == "mismatch":
+        return f"{setting.label(source)} does not fit {setting.label(other)}"
+    if other:
+        return f"{setting.label(source)} is too new for JDK {setting.java_version}"
+    return f"{setting.label(source)} has classes that fail"
+
+
+def group(findings: list[Finding], setting: Setting) -> list[Cause]:
+    """Sets each finding's cause. The findings come most important first, and so do the causes."""
+    keys = list(map(_key, findings))
+    distinct = dict.fromkeys(keys)
+    users: dict[str, set[str | None]] = {}
+    for kind, source, package in distinct:
+        if kind == "missing":
+            users.setdefault(package or "", set()).add(source)
+    libraries = _libraries(users)
+    groups: dict[_Key, list[Finding]] = {}
+    members = {}
+    for key in distinct:
+        kind, source, other = key
+        if kind == "missing":
+            source, other = None, libraries[other or ""]
+        elif kind == "mismatch" and (jdk := setting.artifact(other)).is_jdk:
+            other = jdk.label  # All of its modules are one party.
+        members[key] = groups.setdefault((kind, source, other), [])
+    for key, finding in zip(keys, findings, strict=True):
+        members[key].append(finding)
+    causes = []
+    for key, grouped in groups.items():
+        cause = Cause(_title(key, grouped, setting))
+        cause.kind, cause.findings, cause._setting = key[0], grouped, setting
+        for finding in grouped:
+            finding.cause = cause
+        causes.append(cause)
+    return causes

@@ -1,0 +1,104 @@
+"""What to change, where the evidence says. Each rule gives a sentence or None; the first wins."""
+
+from __future__ import annotations
+
+import re
+
+from .artifacts import Artifact
+from .faults import Fault
+from .findings import TWICE, Finding, Setting
+
+_UNEXPORTED = re.compile(r"module (\S+) does not export (\S+) to")
+_CLASS_VERSION = re.compile(r"class file version (\d+)\.")
+_VERSION_OFFSET = 44
+
+
+def _order(artifact: Artifact) -> list[tuple[int, str]]:
+    digits = (run.lstrip("0") for run in re.findall(r"\d+", artifact.version or ""))
+    return [(len(run), run) for run in digits]
+
+
+def _are_versions(one: Artifact, other: Artifact) -> bool:
+    return one.name == other.name and bool(one.version and other.version) and one.version != other.version
+
+
+def _are_siblings(one: Artifact, other: Artifact) -> bool:
+    """Whether they look released together, by group or else by name, yet differ in version."""
+    if not one.version or not other.version or _order(one) == _order(other):
+        return False
+    if one.group and other.group and one.group.split(".")[:3] != other.group.split(".")[:3]:
+        return False
+    return one.name.split("-")[0] == other.name.split("-")[0]
+
+
+def _loaders(fault: Fault, setting: Setting) -> str | None:
+    if fault.phase == TWICE:
+        return (
+            f"Keep one of {setting.label(fault.source)} and {setting.label(fault.target_source)}, "
+            "unless their objects never pass between the loaders."
+        )
+    if "loader constraint violation" in fault.message:
+        return "Let one loader define the type: remove the child's copy, or load its package parent-first."
+    if "sealing violation" in fault.message or "signer information does not match" in fault.message:
+        return (
+            f"Take all of package {(fault.target_class or fault.class_name).rpartition('.')[0]} from one jar."
+        )
+    if "Invalid signature file digest" in fault.message:
+        return "Remove the stale signature files (META-INF/*.SF, *.RSA, *.DSA, *.EC) from the jar."
+    return None
+
+
+def _jdk(fault: Fault, setting: Setting) -> str | None:
+    user, jdk = setting.label(fault.source), f"JDK {setting.java_version}"
+    if fault.error == "UnsupportedClassVersionError":
+        if "--enable-preview" in fault.message:
+            return "Run with --enable-preview."
+        if match := _CLASS_VERSION.search(fault.message):
+            needed, library = (
+                int(match[1]) - _VERSION_OFFSET,
+                setting.label(fault.target_source or fault.source),
+            )
+            return f"Run on JDK {needed} or later, or replace {library} with a build for {jdk}."
+    if match := _UNEXPORTED.search(fault.message):
+        return f"Run with --add-exports {match[1]}/{match[2]}=ALL-UNNAMED, or upgrade {user}."
+    if setting.artifact(fault.target_source or fault.package_source).is_jdk:
+        return (
+            f"{user} was compiled against another JDK: run on that one, "
+            f"or use a build made with --release {setting.java_version}."
+        )
+    return None
+
+
+def _versions(fault: Fault, setting: Setting) -> str | None:
+    other = fault.target_source or fault.package_source
+    user, used = setting.artifact(fault.source), setting.artifact(other)
+    pairs = [(user, used)] + [
+        (setting.artifact(source), setting.artifact(rival))
+        for source in (other, fault.source)
+        if other and source
+        for rival in setting.rivals.get(source, ())
+    ]
+    for one, rival in pairs:
+        if _are_versions(one, rival):
+            older, newer = sorted((one, rival), key=_order)
+            return f"Two versions of {one.name} are present, {older.version} and {newer.version}: keep one."
+    if _are_siblings(user, used):
+        older, newer = sorted((user, used), key=_order)
+        return (
+            f"Use matching versions: {older.name} is at {older.version} and {newer.name} at {newer.version}."
+        )
+    if other and other != fault.source:
+        return f"Use the version of {used.name} that {user.label} was built against, or change {user.name}."
+    return None
+
+
+def fix(finding: Finding) -> str | None:
+    """The most specific advice that holds for `finding`."""
+    fault, setting = finding._fault, finding.cause._setting
+    if finding.found_in:
+        winner = fault.source if fault.phase == "selection" else fault.target_source or fault.source
+        spare, winner = setting.label(finding.found_in[0]), setting.label(winner)
+        return f"{spare} has what is needed, but {winner} shadows it: remove {winner}, or put it later."
+    if finding.cause.kind == "missing":
+        return f"Add the library that has {fault.target_class}."
+    return _loaders(fault, setting) or _jdk(fault, setting) or _versions(fault, setting)
