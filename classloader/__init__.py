@@ -17,17 +17,22 @@ if TYPE_CHECKING:
     from ._records import LoadResult, Reference, Resource
     from ._state import State
     from ._trace import Event, Trace
+    from .checking import check
+    from .checking.report import Finding, Report
 else:
     # These need parts of the standard library that take longer to import than a VM takes to start.
     _DEFERRED = {
         "ClassFile": "_core",
         "Event": "_trace",
         "Explanation": "_explain",
+        "Finding": "checking.report",
         "LoadResult": "_records",
         "Reference": "_records",
+        "Report": "checking.report",
         "Resource": "_records",
         "State": "_state",
         "Trace": "_trace",
+        "check": "checking",
         "compile": "_javac",
         "write_jar": "_jar",
     }
@@ -35,7 +40,7 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _DEFERRED:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        value = globals()[name] = getattr(__import__(_DEFERRED[name], globals(), level=1), name)
+        value = globals()[name] = getattr(__import__(_DEFERRED[name], globals(), None, [name], 1), name)
         return value
 
     def __dir__() -> list[str]:
@@ -52,13 +57,16 @@ __all__ = [
     "Event",
     "Explanation",
     "Field",
+    "Finding",
     "LoadResult",
     "Method",
     "Reference",
+    "Report",
     "Resource",
     "State",
     "Trace",
     "URLClassLoader",
+    "check",
     "compile",
     "current_vm",
     "forName",

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 CLASS_MAGIC = b"\xca\xfe\xba\xbe"
 
 
+class Matched(str):
+    """A jar that a wildcard gave, and that the user did not name."""
+
+    __slots__ = ()
+
+
 def class_file(name: str) -> str:
     """The file that holds the class with this binary name."""
     return name.replace(".", "/") + ".class"
@@ -66,6 +72,12 @@ def _skip(path: str, reason: str) -> None:
     warn(f"skipped class path entry {path}: {reason}")
 
 
+def refuse(path: str, reason: str) -> None:
+    """The `missing` of `expand` for which an entry that is left out is an error."""
+    kind = OSError if os.path.exists(path) else FileNotFoundError
+    raise kind(f"cannot read class path entry {path}: {reason}")
+
+
 def expand(classpath: ClassPath, missing: Callable[[str, str], None] = _skip) -> list[Entry]:
     """The entries of a class path, in order. `missing` is told once of each path left out, and why."""
     entries: list[Entry] = []
@@ -86,7 +98,9 @@ def expand(classpath: ClassPath, missing: Callable[[str, str], None] = _skip) ->
 def flatten(classpath: ClassPath) -> Iterator[Entry]:
     """Each mapping's files and each path, made absolute. Wildcards stay as they are."""
     item: Any = classpath
-    if isinstance(item, str):
+    if isinstance(item, Matched):
+        yield item
+    elif isinstance(item, str):
         yield from map(_absolute, _split(item))
     elif isinstance(item, os.PathLike):
         yield _absolute(os.fsdecode(item))
@@ -126,7 +140,7 @@ def _jars_in(directory: str) -> list[str]:
     names = sorted(name for name in os.listdir(directory) if name.endswith((".jar", ".JAR")))
     if not names:
         _skip(os.path.join(directory, "*"), "the directory holds no jar")
-    return [os.path.join(directory, name) for name in names]
+    return [Matched(os.path.join(directory, name)) for name in names]
 
 
 def _existing(path: str) -> str:

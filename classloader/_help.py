@@ -69,6 +69,7 @@ def missing_class_notes(loader: ClassLoader, name: str) -> list[str]:
     notes = []
     try:
         notes.append(_searched(loader, name))
+        notes += _skipped(loader)
         notes += near_misses(loader, name) or ([_DOTS] if "/" in name else [])
     except (ClosedError, LimitError, JavaException, OSError, ClassPathWarning) as error:
         # Notes are read while a traceback is printed, where another exception would hide the first.
@@ -83,6 +84,11 @@ def _searched(loader: ClassLoader, name: str) -> str:
         sources = ", ".join(abridged(step.classpath, _MOST_SOURCES))
         parts.append(f"{step.name} ({sources})" if sources else step.name)
     return f"Searched loaders: {'; '.join(parts)}"
+
+
+def _skipped(loader: ClassLoader) -> list[str]:
+    skipped = [f"{path} ({reason})" for step in ancestry(loader) for path, reason, _ in step._skipped()]
+    return [f"Skipped class path entries: {', '.join(abridged(skipped, _MOST_SOURCES))}"] if skipped else []
 
 
 def near_misses(loader: ClassLoader, name: str) -> list[str]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Self
 
-    from ._classpath import ClassPath, StrPath
+    from ._classpath import ClassPath, Entry, StrPath
     from ._help import Catalog
     from ._records import Stats
     from ._trace import Trace
@@ -48,9 +48,9 @@ class VM(_core.VM):
         enable_preview: bool = False,
     ) -> None:
         home = find_home(java_home)
-        super().__init__(
-            home,
-            expand(classpath),
+        entries = expand(classpath)
+        #: What a replica of this VM is made with, after its home and its class path.
+        self._options = (
             expand(boot_append),
             None if ext_dirs is None else _directories(ext_dirs),
             strings(add_modules),
@@ -58,9 +58,20 @@ class VM(_core.VM):
             strings(add_opens),
             bool(enable_preview),
         )
+        self._start(home, entries)
+
+    def _start(self, home: str, entries: list[Entry]) -> None:
+        super().__init__(home, entries, *self._options)
         self._java_home = home
         self._traces: list[Trace] = []
         self._catalogs: dict[int, Catalog] = {}
+
+    def _replica(self, java_home: StrPath | None) -> VM:
+        """A VM with the same options and an empty class path, perhaps on another JDK."""
+        replica = VM.__new__(VM)
+        replica._options = self._options
+        replica._start(self.java_home if java_home is None else find_home(java_home), [])
+        return replica
 
     @property
     def java_home(self) -> str:

@@ -1,1 +1,31 @@
 """`check`: every linkage failure of a class path, with its cause and its fix."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from .._classpath import ClassPath, StrPath
+    from .._core import ClassLoader
+    from .report import Report
+
+
+def check(
+    target: ClassLoader | ClassPath,
+    entry: str | Iterable[str] | None = None,
+    baseline: StrPath | None = None,
+    java_home: StrPath | None = None,
+) -> Report:
+    """Finds what would fail to link when `target` runs.
+
+    `target` is a class path, or a loader, which is left as it was. A lone jar or war is taken as its launcher
+    would take it, and the entries beside a war are its container's. `entry` names the classes that the
+    application starts from. `baseline` is the path of an earlier `report.save(path)`.
+    """
+    from .layouts import subject_of
+    from .report import audit
+
+    subject = subject_of(target, entry, java_home)
+    with subject.loader.vm:
+        return audit(subject, baseline)

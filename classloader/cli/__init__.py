@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 COMMANDS = {
+    "check": "Find every linkage failure of an application, with its cause and its fix",
     "load": "Load the named classes, or all, and report the failures",
     "which": "Show where a class or a resource comes from, and why",
     "show": "Print a class's structure and code",
@@ -78,7 +79,7 @@ def _dispatch(words: Sequence[str], keep: Callable[[Session], None]) -> int:
         output.write(_help(None, None), sys.stderr)
         return UNUSABLE
     else:
-        session = Session(arguments)
+        session = Session(arguments, getattr(command, "FORMATS", ("text", "json")))
         keep(session)
         return session.run(command.run)
     return OK

@@ -32,7 +32,7 @@ COMMON = [
     Option("--enable-preview", None, "accept classes that use the JDK's preview features"),
     Option("--boot-append", "CP", "append to the boot loader's path, as -Xbootclasspath/a: does"),
     Option("--ext-dirs", "DIRS", "JDK 8's extension directories"),
-    Option("--format", "text|json", "the form of the output (default: text)"),
+    Option("--format", "text|json", "the form of the output (default: text); check has html too"),
     Option("--help -h", None, "show this help"),
     Option("--version", None, "show the version"),
 ]

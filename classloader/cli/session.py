@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 
-from .._classpath import expand
+from .._classpath import expand, refuse
 from .._errors import ClassPathWarning
 from .._vm import VM
 from ..loaders import ChildFirstClassLoader, URLClassLoader
@@ -14,7 +14,8 @@ from .options import Arguments, UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
+    from typing import Any
 
     from .._classpath import Entry
     from .._core import ClassLoader
@@ -25,10 +26,10 @@ OK, FAILED, UNUSABLE = 0, 1, 2
 class Session:
     """One run of one command."""
 
-    def __init__(self, arguments: Arguments) -> None:
+    def __init__(self, arguments: Arguments, formats: Sequence[str]) -> None:
         self.arguments = arguments
-        if arguments.value("--format") not in (None, "text", "json"):
-            raise UsageError(f"--format is text or json, not {arguments.value('--format')!r}")
+        if arguments.value("--format") not in (None, *formats):
+            raise UsageError(f"--format is {' or '.join(formats)}, not {arguments.value('--format')!r}")
         self.json = arguments.value("--format") == "json"
         self.warnings: list[str] = []
         #: Whatever a command leaves here is not freed before the process ends.
@@ -63,36 +64,48 @@ class Session:
             self._start()
         return self._loaders
 
-    def _start(self) -> None:
+    @property
+    def children(self) -> list[tuple[str, str]]:
+        """Each option that adds a loader, with its class path."""
+        return [given for given in self.arguments.given if given[0] in ("--child", "--child-first")]
+
+    def vm_options(self) -> dict[str, Any]:
+        """The arguments of `VM`, but for its class path."""
         arguments = self.arguments
-        children = [given for given in arguments.given if given[0] in ("--child", "--child-first")]
-        classpath = arguments.value("-cp")
+        return {
+            "java_home": arguments.value("--java-home"),
+            "boot_append": self._entries(arguments.values("--boot-append")),
+            "ext_dirs": arguments.value("--ext-dirs"),
+            "add_modules": arguments.values("--add-modules"),
+            "add_exports": arguments.values("--add-exports"),
+            "add_opens": arguments.values("--add-opens"),
+            "enable_preview": arguments.has("--enable-preview"),
+        }
+
+    def _start(self) -> None:
+        classpath = self.arguments.value("-cp")
         if classpath is None:
-            classpath = os.environ.get("CLASSPATH") or (None if children else ".")
-        vm = VM(
-            self._entries([] if classpath is None else [classpath]),
-            java_home=arguments.value("--java-home"),
-            boot_append=self._entries(arguments.values("--boot-append")),
-            ext_dirs=arguments.value("--ext-dirs"),
-            add_modules=arguments.values("--add-modules"),
-            add_exports=arguments.values("--add-exports"),
-            add_opens=arguments.values("--add-opens"),
-            enable_preview=arguments.has("--enable-preview"),
-        )
-        self._loaders.append(vm.app)
-        packages = [name for names in arguments.values("--parent-first") for name in names.split(",") if name]
-        for number, (option, path) in enumerate(children, 1):
+            classpath = os.environ.get("CLASSPATH") or (None if self.children else ".")
+        self.start_at(VM(self._entries([] if classpath is None else [classpath]), **self.vm_options()).app)
+
+    def start_at(self, loader: ClassLoader) -> None:
+        """Takes over the VM of `loader`, and adds the children below that loader."""
+        self._loaders.append(loader)
+        for number, (option, path) in enumerate(self.children, 1):
             entries, parent, name = self._entries([path]), self._loaders[-1], f"{option[2:]}-{number}"
             self._loaders.append(
                 URLClassLoader(entries, parent, name=name)
                 if option == "--child"
-                else ChildFirstClassLoader(entries, parent, name=name, parent_first=packages)
+                else ChildFirstClassLoader(
+                    entries, parent, name=name, parent_first=self.listed("--parent-first")
+                )
             )
 
-    def _entries(self, classpath: list[str]) -> list[Entry]:
-        def refuse(path: str, reason: str) -> None:
-            raise OSError(f"cannot read class path entry {path}: {reason}")
+    def listed(self, option: str) -> list[str]:
+        """The values of an option that may be repeated, and that takes several with commas between."""
+        return [name for names in self.arguments.values(option) for name in names.split(",") if name]
 
+    def _entries(self, classpath: list[str]) -> list[Entry]:
         entries = expand(classpath, missing=refuse)
         self._named += entries
         return entries

@@ -9,7 +9,8 @@
 static LoaderObject *allocate(PyTypeObject *type)
 {
     LoaderObject *self = (LoaderObject *)type->tp_alloc(type, 0);
-    if (self && !((self->entries = PyList_New(0)) && (self->answers = PyDict_New())))
+    if (self && !((self->entries = PyList_New(0)) && (self->history = PyList_New(0)) &&
+                  (self->answers = PyDict_New())))
         Py_CLEAR(self);
     return self;
 }
@@ -38,6 +39,17 @@ bool loader_wrap(VmObject *owner, Loader *loader)
     return py_append(owner->loaders, (PyObject *)self) && (self->name = py_string(loader->name));
 }
 
+static const char *type_name(LoaderObject *self)
+{
+    const char *type = Py_TYPE(self)->tp_name, *dot = strrchr(type, '.');
+    return dot ? dot + 1 : type;
+}
+
+bool loader_remember(LoaderObject *self, const char *kind, PyObject *what)
+{
+    return what && py_append(self->history, Py_BuildValue("(sN)", kind, what));
+}
+
 /* Makes the C loader. Appending to a list runs no Python, so the list stays parallel to the VM's own. */
 static bool create(LoaderObject *self, LoaderObject *parent, const char *name, bool child_first)
 {
@@ -54,7 +66,7 @@ static bool create(LoaderObject *self, LoaderObject *parent, const char *name, b
         PyErr_Clear();
         fail_no_memory(error);
     } else {
-        Loader *loader = loader_new(owner->vm, parent->loader, Py_TYPE(self)->tp_name, name, error);
+        Loader *loader = loader_new(owner->vm, parent->loader, type_name(self), name, error);
         if (loader) {
             loader->child_first = child_first;
             adopt(owner, self, loader);
@@ -151,6 +163,7 @@ static int loader_traverse(LoaderObject *self, visitproc visit, void *arg)
     Py_VISIT(self->home);
     Py_VISIT(self->name);
     Py_VISIT(self->entries);
+    Py_VISIT(self->history);
     Py_VISIT(self->answers);
     return 0;
 }
@@ -173,6 +186,7 @@ static void loader_dealloc(LoaderObject *self)
     loader_clear(self);
     Py_XDECREF(self->name);
     Py_XDECREF(self->entries);
+    Py_XDECREF(self->history);
     Py_XDECREF(self->owner);
     type->tp_free(self);
     Py_DECREF(type);
@@ -236,10 +250,9 @@ static PyObject *loader_get_classes(LoaderObject *self, void *Py_UNUSED(unused))
 
 static PyObject *loader_repr(LoaderObject *self)
 {
-    const char *type = Py_TYPE(self)->tp_name, *dot = strrchr(type, '.');
     const char *state = self->owner && self->owner->closed ? ", closed" : "";
-    return self->name ? PyUnicode_FromFormat("<%s %R%s>", dot ? dot + 1 : type, self->name, state)
-                      : PyUnicode_FromFormat("<%s>", dot ? dot + 1 : type);
+    return self->name ? PyUnicode_FromFormat("<%s %R%s>", type_name(self), self->name, state)
+                      : PyUnicode_FromFormat("<%s>", type_name(self));
 }
 
 static PyObject *loader_parent_method(LoaderObject *self, PyObject *Py_UNUSED(unused))
@@ -291,6 +304,8 @@ static PyObject *loader_set_parent_first(LoaderObject *self, PyObject *packages)
         }
         buffer_free(&name);
     }
+    if (result && !loader_remember(self, "parent_first", Py_NewRef(items)))
+        Py_CLEAR(result);
     Py_XDECREF(items);
     return result;
 }
@@ -300,7 +315,7 @@ static PyObject *loader_close_sources(LoaderObject *self, PyObject *Py_UNUSED(un
     Call call;
     if (self->owner && self->owner->closed)
         Py_RETURN_NONE;
-    if (!loader_begin(&call, self))
+    if (!loader_remember(self, "close", Py_NewRef(Py_None)) || !loader_begin(&call, self))
         return NULL;
     if (loader_path(self->loader, &call.thread->error))
         classpath_close(self->loader->path);
@@ -363,12 +378,14 @@ static PyMethodDef loader_methods[] = {
     {"_close_sources", AS_METHOD(loader_close_sources), METH_NOARGS, NULL},
     {"_for_name", AS_METHOD(loader_for_name_method), METH_O, NULL},
     {"_walk", AS_METHOD(loader_walk_steps), METH_VARARGS, NULL},
+    {"_skipped", AS_METHOD(loader_skipped), METH_NOARGS, NULL},
     {"_copies", AS_METHOD(loader_copies), METH_O, NULL},
     {"_files", AS_METHOD(loader_files), METH_NOARGS, NULL},
     {0},
 };
 
 static PyMemberDef loader_members[] = {
+    {"_history", T_OBJECT_EX, offsetof(LoaderObject, history), READONLY, NULL},
     {"__weaklistoffset__", T_PYSSIZET, offsetof(LoaderObject, weak_references), READONLY, NULL},
     {0},
 };

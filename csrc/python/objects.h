@@ -33,6 +33,7 @@ typedef struct LoaderObject {
     PyObject *home;    /* until then, the VM of the `with` block that it was made in, if any */
     PyObject *name;    /* NULL until it is named or bound */
     PyObject *entries; /* a list of its class path's entries */
+    PyObject *history; /* a list of what it has been given, from which `check` makes a replica */
     PyObject *answers; /* a dict of what loadClass has answered since `epoch` */
     size_t epoch;
     unsigned overrides;
@@ -112,6 +113,8 @@ bool loader_refresh_hooks(LoaderObject *self);
 int loader_overrides_resources(LoaderObject *self);
 /* Adds class-path entries: absolute paths, or dicts of file names to bytes. */
 bool loader_add_entries(LoaderObject *self, PyObject *entries);
+/* Appends (kind, what) to its history. Steals `what`, which may be NULL with an exception. */
+bool loader_remember(LoaderObject *self, const char *kind, PyObject *what);
 
 /* The methods of ClassLoader and Class that have files of their own. */
 PyObject *loader_load_all(LoaderObject *self, PyObject *args, PyObject *keywords);
@@ -123,6 +126,7 @@ PyObject *loader_find_resources(LoaderObject *self, PyObject *args, PyObject *ke
 PyObject *loader_get_lock(LoaderObject *self, PyObject *args, PyObject *keywords);
 PyObject *loader_walk_steps(LoaderObject *self, PyObject *args);
 PyObject *loader_copies(LoaderObject *self, PyObject *given);
+PyObject *loader_skipped(LoaderObject *self, PyObject *unused);
 PyObject *loader_files(LoaderObject *self, PyObject *unused);
 PyObject *loader_load_class_method(LoaderObject *self, PyObject *const *args, Py_ssize_t count,
                                    PyObject *names);

@@ -153,6 +153,19 @@ static bool label_from_py(Buffer *label, PyObject *source)
     return ok;
 }
 
+/* A ClassDef does not hold its whole file, so the bytes are kept: shared where they cannot change. */
+static bool remember_definition(LoaderObject *self, PyObject *cls, PyObject *data, Text bytes)
+{
+    bool whole = data && PyBytes_CheckExact(data) && (size_t)PyBytes_GET_SIZE(data) == bytes.length;
+    PyObject *file =
+        whole ? Py_NewRef(data) : PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.length);
+    PyObject *name = file ? PyObject_GetAttrString(cls, "name") : NULL;
+    bool ok = name && loader_remember(self, "define", PyTuple_Pack(2, name, file));
+    Py_XDECREF(file);
+    Py_XDECREF(name);
+    return ok;
+}
+
 PyObject *loader_define_class(LoaderObject *self, PyObject *args, PyObject *keywords)
 {
     static char *names[] = {"name", "data", "offset", "length", "source", NULL};
@@ -176,6 +189,8 @@ PyObject *loader_define_class(LoaderObject *self, PyObject *args, PyObject *keyw
                                                 bytes, from);
         result = call_return_class(&call, cls);
         self->owner->epoch++;
+        if (result && !remember_definition(self, result, data.obj, bytes))
+            Py_CLEAR(result);
     }
     buffer_free(&request);
     buffer_free(&label);

@@ -63,7 +63,8 @@ bool loader_add_entries(LoaderObject *self, PyObject *entries)
     bool ok = items;
     for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(items); i++) {
         PyObject *entry = PyTuple_GET_ITEM(items, i);
-        ok = PyDict_Check(entry) ? add_mapping(self, entry) : add_path(self, entry);
+        ok = (PyDict_Check(entry) ? add_mapping(self, entry) : add_path(self, entry)) &&
+             loader_remember(self, "entry", Py_NewRef(entry));
         self->owner->epoch++;
     }
     Py_XDECREF(items);
@@ -129,6 +130,24 @@ PyObject *loader_copies(LoaderObject *self, PyObject *given)
     }
     buffer_free(&name);
     return list;
+}
+
+PyObject *loader_skipped(LoaderObject *self, PyObject *Py_UNUSED(unused))
+{
+    Call call;
+    if (!loader_begin(&call, self))
+        return NULL;
+    Arena arena = {0};
+    const Skipped *skipped = NULL;
+    size_t count = self->loader->path ? classpath_skipped(self->loader->path, &skipped) : 0;
+    skipped = count ? arena_copy(&arena, skipped, count * sizeof *skipped) : NULL;
+    PyObject *list = !call_leave(&call) ? NULL : skipped || !count ? PyList_New(0) : PyErr_NoMemory();
+    for (size_t i = 0; list && skipped && i < count; i++)
+        if (!py_append(list, Py_BuildValue("(NNN)", py_string(skipped[i].path), py_string(skipped[i].reason),
+                                           PyBool_FromLong(skipped[i].implicit))))
+            Py_CLEAR(list);
+    arena_free(&arena);
+    return vm_unpin(self->owner, list);
 }
 
 static PyObject *file_names(FileList files)
