@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from .._text import abridged
 from .findings import SEVERITIES, TWICE, Cause, Finding, Setting
@@ -16,8 +17,11 @@ _LONGEST_DOMAIN = 3  # com, org, io: a first segment that says nothing about the
 def importance(finding: Finding) -> tuple[int, int, int, int]:
     """Sorts by severity; then a wrong shape before a missing class; then the surest and nearest."""
     fault = finding._fault
-    absence = (1 if fault.package_source else 2) if fault.error in _ABSENCES else 0
-    return _GRAVITY[finding.severity], absence, -fault.reach, len(fault.path)
+    if fault.error in _ABSENCES:
+        doubt = 2 if fault.package_source else 3
+    else:  # What fails within one jar has always done so, and its users live with it.
+        doubt = 1 if fault.target_source == fault.source and not fault.own else 0
+    return _GRAVITY[finding.severity], doubt, -fault.reach, len(fault.path)
 
 
 def _key(finding: Finding) -> _Key:
@@ -37,29 +41,34 @@ def _key(finding: Finding) -> _Key:
     return "mismatch", fault.source, other
 
 
-def _libraries(users: dict[str, set[str | None]]) -> dict[str, str]:
-    """Names the library of each missing package, given the sources that use each.
+def _ties(package: str, sources: set[str | None], classes: set[str]) -> Iterator[object]:
+    """What a package has in common with the others of its library."""
+    parts = package.split(".")
+    has_domain = len(parts[0]) <= _LONGEST_DOMAIN
+    yield from (("source", source, *parts[: 2 + has_domain]) for source in sources)
+    if has_domain:  # One organization can have many libraries, so this takes stronger evidence.
+        yield from (("class", name, *parts[:2]) for name in classes)
+
+
+def _libraries(users: dict[str, tuple[set[str | None], set[str]]]) -> dict[str, str]:
+    """Names the library of each missing package, given the sources and the classes that use each.
 
     A package goes with a missing package above it. Others go together if they begin alike and share a user.
     """
-    families: dict[tuple[str, ...], list[tuple[list[str], set[str | None]]]] = {}
-    placed: dict[str, tuple[list[str], set[str | None]]] = {}
-    for package in sorted(users):
+    groups = {package: [package] for package in users}
+    first: dict[object, str] = {}
+    for package, (sources, classes) in users.items():
         parts = package.split(".")
-        above = (".".join(parts[:depth]) for depth in range(1, len(parts)))
-        group = next((placed[name] for name in above if name in placed), None)
-        if group is None:
-            family = families.setdefault(tuple(parts[: 3 if len(parts[0]) <= _LONGEST_DOMAIN else 2]), [])
-            group = next((one for one in family if one[1] & users[package]), None)
-            if group is None:
-                family.append(group := ([], set()))
-        group[0].append(package)
-        group[1].update(users[package])
-        placed[package] = group
-    names = {}
-    for family in families.values():
-        for packages, _ in family:
-            stem = packages[0]
+        kin = {".".join(parts[:depth]) for depth in range(1, len(parts))} & users.keys()
+        kin.update(first.setdefault(tie, package) for tie in _ties(package, sources, classes))
+        for other in kin:
+            smaller, larger = sorted((groups[package], groups[other]), key=len)
+            if smaller is not larger:
+                larger += smaller
+                groups.update(dict.fromkeys(smaller, larger))
+    names: dict[str, str] = {}
+    for stem, packages in groups.items():
+        if stem not in names:
             while not all(f"{package}.".startswith(f"{stem}.") for package in packages):
                 stem = stem.rpartition(".")[0]
             names.update(dict.fromkeys(packages, stem if stem in packages else f"{stem}.*"))
@@ -83,11 +92,15 @@ def _title(key: _Key, findings: Iterable[Finding], setting: Setting) -> str:
 def group(findings: list[Finding], setting: Setting) -> list[Cause]:
     """Sets each finding's cause. The findings come most important first, and so do the causes."""
     keys = list(map(_key, findings))
-    distinct = dict.fromkeys(keys)
-    users: dict[str, set[str | None]] = {}
-    for kind, source, package in distinct:
+    distinct: dict[_Key, set[str]] = defaultdict(set)
+    for key, finding in zip(keys, findings, strict=True):
+        distinct[key].add(finding._fault.class_name)
+    users: dict[str, tuple[set[str | None], set[str]]] = {}
+    for (kind, source, package), names in distinct.items():
         if kind == "missing":
-            users.setdefault(package or "", set()).add(source)
+            sources, classes = users.setdefault(package or "", (set(), set()))
+            sources.add(source)
+            classes.update(names)
     libraries = _libraries(users)
     groups: dict[_Key, list[Finding]] = {}
     members = {}

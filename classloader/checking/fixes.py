@@ -62,6 +62,8 @@ def _jdk(fault: Fault, setting: Setting) -> str | None:
     if match := _UNEXPORTED.search(fault.message):
         return f"Run with --add-exports {match[1]}/{match[2]}=ALL-UNNAMED, or upgrade {user}."
     if setting.artifact(fault.target_source or fault.package_source).is_jdk:
+        if fault.error == "AbstractMethodError":
+            return f"Use a version of {user} that implements {fault.target_class}.{fault.target_name}."
         return (
             f"{user} was compiled against another JDK: run on that one, "
             f"or use a build made with --release {setting.java_version}."

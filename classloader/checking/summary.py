@@ -12,8 +12,8 @@ from .findings import Cause, Finding, Setting, place
 if TYPE_CHECKING:
     from .report import Report
 
-_SCREEN = 36  # lines
-_WIDTH = 160  # a longer line loses its middle, unless all detail is asked for
+_SCREEN = 34  # lines
+_WIDTH = 300  # a longer line loses its middle, unless all detail is asked for
 _MOST_FRAMES = 4
 _MOST_BRIEFS = 8
 _MOST_OVERLAPS = 2
@@ -128,9 +128,7 @@ def _top_causes(report: Report, room: int) -> list[str]:
 
 
 def _clipped(line: str) -> str:
-    return (
-        line if len(line) <= _WIDTH or line.startswith("  fix:") else f"{line[: _WIDTH - 53]}...{line[-50:]}"
-    )
+    return line if len(line) <= _WIDTH else f"{line[: _WIDTH * 2 // 3 - 3]}...{line[-_WIDTH // 3 :]}"
 
 
 def summary(report: Report, verbose: bool) -> str:
