@@ -44,6 +44,8 @@ RARE_SEEDS = (
     4831,
     4968,
 )
+# And those with a rule that only JDK 8 has.
+RARE_SEEDS_ON_8 = (821, 841, 1130, 1148, 1218, 1284, 2560, 2676, 3961, 4144, 4693)
 
 
 def answered(referee, jdk, seeds):
@@ -77,7 +79,8 @@ def test_the_scenarios_reach_every_rule(referee, jdk):
 def test_scenarios_get_hotspots_answers(referee, ours, jdk, pytestconfig):
     count = pytestconfig.getoption("scenarios")
     compared, differences = 0, []
-    for seed, scenario, expected in answered(referee, jdk, sorted({*range(count), *RARE_SEEDS})):
+    seeds = {*range(count), *RARE_SEEDS, *(RARE_SEEDS_ON_8 if jdk.feature == 8 else ())}
+    for seed, scenario, expected in answered(referee, jdk, sorted(seeds)):
         actual = ours(scenario)
         if expected is None:
             continue

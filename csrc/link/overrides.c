@@ -90,6 +90,8 @@ static bool constrain_vtable(const Preparation *preparation)
         bool only_promised = class_is_interface(selected->owner) && (selected->def->flags & ACC_ABSTRACT);
         if (stub ? !preparation->binds_stubs : selected == overridden || only_promised)
             continue;
+        if (stub && !jdk8_considers_stub(preparation->cls, selected->def->name, selected->def->descriptor))
+            continue;
         Override override = {selected->def, stub ? cls : selected->owner, overridden_class(cls, slot), false};
         if (override.theirs && !constrain_override(preparation, override))
             return false;
@@ -105,18 +107,20 @@ static const Method *itable_entry(const Preparation *preparation, uint32_t posit
     uint32_t slot = cls->itable[position][index];
     const Method *selected = slot == NO_SLOT ? NULL : select_for_interface(cls, preparation->vtable[slot]);
     const MethodDef *def = &cls->all_interfaces[position]->def->methods[index];
-    if (!preparation->binds_stubs || (def->flags & ACC_STATIC))
+    if (preparation->thread->vm->feature > 8 || (def->flags & ACC_STATIC))
         return selected;
-    Method *declared = class_find_method(cls, def->name, def->descriptor);
-    if (declared && method_is_virtual(declared))
-        return declared;
-    if (declared && !class_has_stub(cls, def->name, def->descriptor) &&
-        (!(declared->def->flags & ACC_STATIC) || !selected || is_stub_in(cls, selected)))
-        return NULL;
-    if (selected)
-        return selected;
-    InterfaceMethods found = class_find_interface_methods(cls, def->name, def->descriptor);
-    return found.first ? found.first : found.any;
+    const Method *declared = first_instance_method(cls, def);
+    if (declared)
+        return method_is_virtual(declared) ? declared : NULL;
+    if (!selected) {
+        InterfaceMethods found = class_find_interface_methods(cls, def->name, def->descriptor);
+        if (found.other && class_find_method(cls, def->name, def->descriptor))
+            return class_has_stub(cls, def->name, def->descriptor) ? found.first : NULL;
+        selected = found.first ? found.first : found.any;
+    }
+    return selected && is_stub_in(cls, selected) && !class_has_stub(cls, def->name, def->descriptor)
+               ? NULL
+               : selected;
 }
 
 /* For the methods of the interface at `position`: as `heir` declares them, or has stubs for them. */

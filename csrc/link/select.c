@@ -79,18 +79,6 @@ static void fail_abstract(Thread *thread, const Class *receiver, const Method *r
     error_about(thread->error, resolved->owner);
 }
 
-/* The first instance method like `fallback` in `cls` and its superclasses, up to one that has a stub. */
-static Method *first_instance_method(Class *cls, Method *fallback)
-{
-    const MethodDef *def = fallback->def;
-    Method *method = class_has_stub(cls, def->name, def->descriptor)
-                         ? NULL
-                         : class_find_method(cls, def->name, def->descriptor);
-    while (method && (method->def->flags & ACC_STATIC))
-        method = class_find_method(method->owner->super, def->name, def->descriptor);
-    return method ? method : fallback;
-}
-
 /* After JDK 8, HotSpot leaves two kinds of itable entry empty: a conflict (until JDK 25), and a default
  * that a private method hides from a class whose own interfaces do not bring it again. */
 static bool misses_itable(const VM *vm, Class *receiver, const Method *selected)
@@ -106,13 +94,7 @@ static bool misses_itable(const VM *vm, Class *receiver, const Method *selected)
     for (Class *super = receiver->super; super; super = super->super)
         if (class_has_stub(super, name, descriptor))
             return true;
-    for (uint32_t i = 0; i < receiver->interface_count; i++) {
-        const Method *own = class_declared_method(receiver->interfaces[i], name, descriptor);
-        if ((own && method_is_virtual(own)) ||
-            class_find_interface_methods(receiver->interfaces[i], name, descriptor).any)
-            return false;
-    }
-    return true;
+    return !own_interfaces_bring(receiver, name, descriptor);
 }
 
 /* HotSpot's search for an interface's method starts afresh above each static one, and so meets a stub there
@@ -135,11 +117,14 @@ static Class *stub_above_static(Class *cls, const MethodDef *def)
 Method *select_virtual(Thread *thread, Class *receiver, Method *resolved)
 {
     Method *selected = select_method(receiver, resolved);
+    bool through_itable = selected && class_is_interface(resolved->owner);
     /* On JDK 8, a private method of a class gets in the way of an interface's. */
-    if (selected && thread->vm->feature <= 8 && class_is_interface(resolved->owner))
-        selected = first_instance_method(receiver, selected);
-    Class *stubbed =
-        selected && class_is_interface(resolved->owner) ? stub_above_static(receiver, resolved->def) : NULL;
+    Method *nearest =
+        through_itable && thread->vm->feature <= 8 ? first_instance_method(receiver, resolved->def) : NULL;
+    if (nearest)
+        selected = nearest;
+    Class *stubbed = through_itable ? stub_above_static(receiver, resolved->def) : NULL;
+    bool empty_entry = through_itable && misses_itable(thread->vm, receiver, selected);
     if (stubbed) {
         InterfaceMethods found =
             class_find_interface_methods(stubbed, resolved->def->name, resolved->def->descriptor);
@@ -151,18 +136,16 @@ Method *select_virtual(Thread *thread, Class *receiver, Method *resolved)
         fail(&thread->error, ERROR_INCOMPATIBLE_CLASS_CHANGE,
              "Class ~%s does not implement the requested interface ~%s", receiver->name->text,
              resolved->owner->name->text);
-    } else if (class_is_interface(resolved->owner) && misses_itable(thread->vm, receiver, selected)) {
-        fail_abstract(thread, receiver, resolved, selected);
-    } else if (selected->conflict) {
+    } else if (!empty_entry && selected->conflict) {
         fail_conflict(thread,
                       class_find_interface_methods(receiver, resolved->def->name, resolved->def->descriptor));
-    } else if (class_is_interface(resolved->owner) && selected != resolved &&
+    } else if (!empty_entry && through_itable && selected != resolved &&
                !(selected->def->flags & ACC_PUBLIC)) {
         Buffer message = {0};
         describe_member(&message, thread->vm, receiver, resolved->def->name, resolved->def->descriptor);
         fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);
         error_about(thread->error, resolved->owner);
-    } else if (selected->def->flags & ACC_ABSTRACT) {
+    } else if (empty_entry || (selected->def->flags & ACC_ABSTRACT)) {
         fail_abstract(thread, receiver, resolved, selected);
     } else {
         return selected;

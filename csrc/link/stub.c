@@ -1,5 +1,39 @@
 #include "link/stub.h"
 
+#include "model/loader.h"
+
+bool own_interfaces_bring(Class *cls, const Symbol *name, const Symbol *descriptor)
+{
+    for (uint32_t i = 0; i < cls->interface_count; i++) {
+        const Method *own = class_declared_method(cls->interfaces[i], name, descriptor);
+        if ((own && method_is_virtual(own)) ||
+            class_find_interface_methods(cls->interfaces[i], name, descriptor).any)
+            return true;
+    }
+    return false;
+}
+
+static bool lacks_single_default(Class *cls, const Symbol *name, const Symbol *descriptor)
+{
+    InterfaceMethods found = class_find_interface_methods(cls, name, descriptor);
+    return found.any && (!found.first || found.other);
+}
+
+bool jdk8_considers_stub(Class *cls, const Symbol *name, const Symbol *descriptor)
+{
+    const Method *nearest = class_find_method(cls, name, descriptor);
+    bool hidden = nearest && (nearest->def->flags & (ACC_PRIVATE | ACC_STATIC)) == ACC_PRIVATE;
+    for (Class *super = cls->super; super && super->has_defaults; super = super->super) {
+        if (!own_interfaces_bring(super, name, descriptor))
+            continue;
+        if (!hidden)
+            return true;
+        if (super->depth >= nearest->owner->depth || lacks_single_default(super, name, descriptor))
+            return false;
+    }
+    return (nearest && !hidden && nearest->owner != cls) || own_interfaces_bring(cls, name, descriptor);
+}
+
 bool class_has_stub(Class *cls, const Symbol *name, const Symbol *descriptor)
 {
     if (!cls->has_defaults || class_declared_method(cls, name, descriptor))
@@ -10,6 +44,16 @@ bool class_has_stub(Class *cls, const Symbol *name, const Symbol *descriptor)
             (!class_is_interface(cls) || (method->def->flags & ACC_PUBLIC)))
             return false;
     }
-    InterfaceMethods found = class_find_interface_methods(cls, name, descriptor);
-    return found.any && (!found.first || found.other);
+    return lacks_single_default(cls, name, descriptor) &&
+           (cls->loader->vm->feature > 8 || jdk8_considers_stub(cls, name, descriptor));
+}
+
+Method *first_instance_method(Class *cls, const MethodDef *def)
+{
+    Method *method = class_has_stub(cls, def->name, def->descriptor)
+                         ? NULL
+                         : class_find_method(cls, def->name, def->descriptor);
+    while (method && (method->def->flags & ACC_STATIC))
+        method = class_find_method(method->owner->super, def->name, def->descriptor);
+    return method;
 }
