@@ -45,7 +45,7 @@ RARE_SEEDS = (
     4968,
 )
 # And those with a rule that only JDK 8 has.
-RARE_SEEDS_ON_8 = (821, 841, 1130, 1148, 1218, 1284, 2560, 2676, 3961, 4144, 4693)
+RARE_SEEDS_ON_8 = (821, 841, 1130, 1148, 1195, 1218, 1284, 1490, 2560, 2676, 3961, 4144, 4693)
 
 
 def answered(referee, jdk, seeds):

@@ -28,7 +28,7 @@ bool jdk8_considers_stub(Class *cls, const Symbol *name, const Symbol *descripto
             continue;
         if (!hidden)
             return true;
-        if (super->depth >= nearest->owner->depth || lacks_single_default(super, name, descriptor))
+        if (lacks_single_default(super, name, descriptor))
             return false;
     }
     return (nearest && !hidden && nearest->owner != cls) || own_interfaces_bring(cls, name, descriptor);
