@@ -2,9 +2,11 @@
 
 import pytest
 
+from support.builder import ABSTRACT, PRIVATE, PUBLIC, ClassBuilder, classes, interface
 from support.generator import generate
+from support.hierarchy import TELLING
 from support.referee import JVMDied
-from support.scenario import verdicts
+from support.scenario import Scenario, verdicts
 
 RULES = {
     "ClassCircularityError": "",
@@ -45,7 +47,7 @@ RARE_SEEDS = (
     4968,
 )
 # And those with a rule that only JDK 8 has.
-RARE_SEEDS_ON_8 = (821, 841, 1130, 1148, 1195, 1218, 1284, 1490, 2560, 2676, 3961, 4144, 4693)
+RARE_SEEDS_ON_8 = (1130, 1195, 1218, 1284, 2560, 4144, 4693)
 
 
 def answered(referee, jdk, seeds):
@@ -91,3 +93,14 @@ def test_scenarios_get_hotspots_answers(referee, ours, jdk, pytestconfig):
         differences += ["seed {}\n  HotSpot: {}\n  ours:    {}".format(seed, *pair) for pair in pairs[:1]]
     assert not differences, "\n".join([f"{len(differences)} of {compared} differ", *differences[:10]])
     assert compared >= 0.98 * count
+
+
+@pytest.mark.parametrize("interfaces", [[], ["p/I"]])
+def test_a_private_method_above_the_receiver_of_an_interface_call(referee, ours, interfaces):
+    library = classes(
+        interface("p/I").method(*TELLING, PUBLIC | ABSTRACT).method("g", "()V", PUBLIC, "return"),
+        ClassBuilder("p/Base", interfaces=["p/I"]).method(*TELLING, PRIVATE, 'ldc "p.Base"\nareturn'),
+        ClassBuilder("p/Sub", "p/Base", interfaces),
+    )
+    scenario = Scenario().loader("test", library).select("test", "p.Sub", "p.I", TELLING[0])
+    assert ours(scenario) == referee(scenario)
