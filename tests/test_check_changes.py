@@ -29,6 +29,13 @@ OVERRIDER = f"class C extends A {{ {F} }}"
 SUPER_CALLER = "class C extends A { void g() { super.f(); } }"
 OOPS = "public class Oops extends RuntimeException {}"
 
+
+def conflicting(statements):
+    first = f"public interface A {{ {DEFAULT_F} }}"
+    new = first + f"public interface B {{ {DEFAULT_F} }}"
+    return Upgrade(first + "public interface B {}", new, statements, "class C implements A, B {}")
+
+
 MISSING_CLASS = {
     "class removed": Upgrade(A, "", "new A();"),
     "class renamed": Upgrade(A, B, "Object o = A.class;"),
@@ -83,12 +90,7 @@ INCOMPATIBLE = {
         f"public interface A {{ {DEFAULT_F} }}", f"public class A {{ {F} }}", "A a = null; a.f();"
     ),
     "default made static": interface_members(DEFAULT_F, STATIC_F, "A a = new C(); a.f();"),
-    "conflicting default added": Upgrade(
-        f"public interface A {{ {DEFAULT_F} }} public interface B {{}}",
-        f"public interface A {{ {DEFAULT_F} }} public interface B {{ {DEFAULT_F} }}",
-        "new C().f();",
-        "class C implements A, B {}",
-    ),
+    "conflicting default added": conflicting("new C().f();"),
 }
 FINAL = {
     "class made final": Upgrade(A, "public final class A {}", "new C();", HEIR),
@@ -111,6 +113,7 @@ INACCESSIBLE = {
     ),
 }
 ABSTRACT = {
+    "conflicting default called through its interface": conflicting("A a = new C(); a.f();"),
     "method made abstract": members(F, ABSTRACT_F, "new C().f();", HEIR, "abstract class"),
     "super method made abstract": members(F, ABSTRACT_F, "new C().g();", SUPER_CALLER, "abstract class"),
     "default made abstract": interface_members(DEFAULT_F, "void f();", "A a = new C(); a.f();"),
@@ -169,12 +172,7 @@ COMPATIBLE = {
         "void f();", DEFAULT_F, "A a = new C(); a.f();", f"class C implements A {{ {F} }}"
     ),
     "uncalled interface method added": interface_members("", "void f();", "new C();"),
-    "uncalled conflicting default added": Upgrade(
-        f"public interface A {{ {DEFAULT_F} }} public interface B {{}}",
-        f"public interface A {{ {DEFAULT_F} }} public interface B {{ {DEFAULT_F} }}",
-        "new C();",
-        "class C implements A, B {}",
-    ),
+    "uncalled conflicting default added": conflicting("new C();"),
     "annotation removed": Upgrade(
         "@java.lang.annotation.Retention(java.lang.annotation.RetentionPolicy.RUNTIME)public @interface A {}",
         "",
