@@ -15,7 +15,7 @@ static void place_list(char **next, SymbolList *list)
     list->items = place(next, list->items, list->count, sizeof(Symbol *));
 }
 
-ClassDef *classdef_pack(const ClassDef *parts, Error **error)
+ClassDef *classdef_pack(const ClassDef *parts, Slabs *slabs, Error **error)
 {
     size_t names =
         (size_t)parts->interfaces.count + parts->nest_members.count + parts->permitted_subclasses.count;
@@ -23,7 +23,7 @@ ClassDef *classdef_pack(const ClassDef *parts, Error **error)
                   parts->field_count * sizeof(FieldDef) + parts->method_count * sizeof(MethodDef) +
                   parts->bootstrap_count * sizeof(uint32_t) + parts->pool->count * (sizeof(uint32_t) + 1) +
                   parts->size;
-    char *next = malloc(size);
+    char *next = slab_alloc(slabs, size);
     if (!next) {
         fail_no_memory(error);
         return NULL;
@@ -72,7 +72,7 @@ static bool move_pool(SymbolTable *symbols, Pool *pool)
 
 ClassDef *classdef_copy(const ClassDef *def, SymbolTable *symbols, Error **error)
 {
-    ClassDef *copy = classdef_pack(def, error);
+    ClassDef *copy = classdef_pack(def, NULL, error);
     if (!copy)
         return NULL;
     Symbol **names[] = {&copy->name, &copy->super_name, &copy->nest_host, &copy->source_file};
@@ -90,7 +90,7 @@ ClassDef *classdef_copy(const ClassDef *def, SymbolTable *symbols, Error **error
         ok = move_symbols(symbols, &methods[i].name, 1) && move_symbols(symbols, &methods[i].descriptor, 1);
     if (ok)
         return copy;
-    free(copy);
+    classdef_free(copy);
     fail_no_memory(error);
     return NULL;
 }

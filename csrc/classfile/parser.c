@@ -188,7 +188,7 @@ ClassDef *classfile_parse(Text bytes, const ParseOptions *options, ParseScratch 
     Parser p;
     if (start(&p, bytes, options, scratch, error) && parse_header(&p) && parse_fields(&p) &&
         parse_methods(&p) && parse_class_attributes(&p) && check_end(&p))
-        return classdef_pack(&p.def, error);
+        return classdef_pack(&p.def, scratch->bulk ? &scratch->slabs : NULL, error);
     if (options->expected_name.length || p.def.name)
         error_detail(*error, DETAIL_CLASS, "%.*s",
                      TEXT_ARGS(options->expected_name.length ? options->expected_name : p.name));
@@ -206,11 +206,12 @@ ClassDef *classfile_parse_header(Text bytes, const ParseOptions *options, ParseS
     error_clear(&fault);
     if (no_memory)
         fail_no_memory(error);
-    return no_memory || !p.def.interfaces.count ? NULL : classdef_pack(&p.def, error);
+    return no_memory || !p.def.interfaces.count ? NULL : classdef_pack(&p.def, NULL, error);
 }
 
 void parse_scratch_free(ParseScratch *scratch)
 {
+    slabs_end(&scratch->slabs);
     ParseMemory *memory = scratch->memory;
     if (!memory)
         return;

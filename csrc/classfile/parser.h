@@ -19,11 +19,13 @@ typedef struct ParseOptions {
 /* Working memory that one thread reuses from class to class. Zero is a fresh one. */
 typedef struct ParseScratch {
     struct ParseMemory *memory;
+    bool bulk; /* the defs that it makes will live about as long as each other */
+    Slabs slabs;
 } ParseScratch;
 
 void parse_scratch_free(ParseScratch *scratch);
 
-/* The result is one block for the caller to free(), and keeps no pointer into `bytes`. Thread-safe, given a
+/* The result is the caller's to free, and keeps no pointer into `bytes`. Thread-safe, given a
  * scratch of the thread's own. */
 ClassDef *classfile_parse(Text bytes, const ParseOptions *options, ParseScratch *scratch, Error **error);
 

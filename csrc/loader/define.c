@@ -155,7 +155,7 @@ static Class *derive(Thread *thread, Loader *loader, ClassDef *def, const Source
         cls = publish(thread, &draft);
     if (!cls) {
         error_in_class(thread->error, &draft);
-        free(def);
+        classdef_free(def);
     }
     if (owns_all_interfaces(&draft))
         free((void *)draft.all_interfaces);
@@ -273,7 +273,7 @@ Class *define_from_entry(Thread *thread, Loader *loader, Text request, const Ent
     if (ok)
         return def ? derive(thread, loader, def, entry->source, NULL)
                    : parse_and_derive(thread, loader, request, bytes, entry);
-    free(def);
+    classdef_free(def);
     if (thread->error->kind == ERROR_IO)
         fail_unreadable(thread, request);
     locate_error(thread->error, loader, request, entry->source);

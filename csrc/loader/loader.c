@@ -56,7 +56,7 @@ Loader *loader_new(VM *vm, Loader *parent, const char *type, const char *name, E
 void loader_free(Loader *loader)
 {
     for (size_t i = 0; i < loader->defined.count; i++)
-        free((void *)loader->defined.items[i]->def);
+        classdef_free(loader->defined.items[i]->def);
     for (size_t i = 0; i < loader->failures.count; i++)
         error_clear(&loader->failures.items[i]);
     classpath_free(loader->path);

@@ -3,6 +3,7 @@
 #ifndef MODEL_CLASSDEF_H
 #define MODEL_CLASSDEF_H
 
+#include "base/slab.h"
 #include "base/symbol.h"
 
 /* JVMS 4.1, 4.5 and 4.6. */
@@ -93,7 +94,7 @@ typedef struct SymbolList {
 
 typedef enum Format { FORMAT_CLASSFILE } Format;
 
-/* One block of the C heap, with all that it points to but its symbols. Names are in internal form. */
+/* One block of memory, with all that it points to but its symbols. Names are in internal form. */
 typedef struct ClassDef {
     Symbol *name;
     Symbol *super_name;  /* NULL for java.lang.Object and modules */
@@ -114,6 +115,12 @@ typedef struct ClassDef {
     bool sealed;      /* it has PermittedSubclasses, which may be empty */
     bool narrow_code; /* its Code attributes have the short header that JDKs before 14 read below 45.3 */
 } ClassDef;
+
+/* Takes NULL. */
+static inline void classdef_free(const ClassDef *def)
+{
+    slab_free(def);
+}
 
 typedef struct MemberRef {
     uint32_t owner; /* the index of its class; for a dynamic entry, of its bootstrap method */

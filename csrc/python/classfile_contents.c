@@ -7,7 +7,7 @@
 static void free_def(ClassDef *def)
 {
     symbols_free(def->pool->symbols);
-    free(def);
+    classdef_free(def);
 }
 
 Contents *contents_new(ModuleState *state, ClassDef *def, PyObject *source)

@@ -48,7 +48,13 @@ typedef struct Loading {
 static void *parse_ahead(const void *context, Job *job, Tools *tools)
 {
     const ParseJob *parse = (ParseJob *)job;
+    tools->workbench.parse.bulk = true;
     return parse_entry(context, parse->request, &parse->entry, &tools->workbench);
+}
+
+static void discard_def(void *def)
+{
+    classdef_free(def);
 }
 
 static ClassDef *take_parsed(Prefetch *prefetch, const Entry *entry)
@@ -130,11 +136,11 @@ bool survey_load(Thread *thread, Loader *loader, Survey *survey)
         outcome->cls = loader_ask(thread, loader, outcome->request);
         if (!outcome->cls)
             fail_not_found(thread, loader, outcome->request);
-        free(workers_take(loading.workers, &loading.current->job, false));
+        classdef_free(workers_take(loading.workers, &loading.current->job, false));
         ok = conclude(thread, survey, outcome);
     }
     thread->prefetch = outer;
-    workers_free(loading.workers, free);
+    workers_free(loading.workers, discard_def);
     table_free(&loading.by_file);
     free((void *)loading.jobs.items);
     return ok;

@@ -144,7 +144,7 @@ static bool describe(Describer *describer, SystemModule *module, Error **error)
     ParseOptions options = {.symbols = describer->symbols, .trusted = true};
     ClassDef *def = classfile_parse(bytes, &options, &describer->scratch, error);
     bool done = def && read_attributes(describer, module, def, error);
-    free(def);
+    classdef_free(def);
     return done;
 }
 
