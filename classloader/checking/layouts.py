@@ -202,6 +202,8 @@ def entered_at(subject: Subject, entry: str | Iterable[str] | None) -> Subject:
 
 
 def _exists(loader: ClassLoader, name: str) -> bool:
+    if "/" in name:
+        return False
     if finds(loader, name):
         return True
     try:
@@ -209,4 +211,4 @@ def _exists(loader: ClassLoader, name: str) -> bool:
     except ClassNotFoundException:
         return False
     except JavaException:
-        return "/" not in name  # It is there, and the check will say why it fails.
+        return True  # It is there, and the check will say why it fails.
