@@ -18,14 +18,15 @@ if TYPE_CHECKING:
     from ._state import State
     from ._trace import Event, Trace
     from .checking import check
-    from .checking.report import Finding, Report
+    from .checking.findings import Finding
+    from .checking.report import Report
 else:
     # These need parts of the standard library that take longer to import than a VM takes to start.
     _DEFERRED = {
         "ClassFile": "_core",
         "Event": "_trace",
         "Explanation": "_explain",
-        "Finding": "checking.report",
+        "Finding": "checking.findings",
         "LoadResult": "_records",
         "Reference": "_records",
         "Report": "checking.report",

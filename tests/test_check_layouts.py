@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import warnings
+import zipfile
 
 import pytest
 
@@ -113,6 +114,36 @@ def test_spring_boot_jars_follow_their_index(lay, tmp_path, index, first, unpack
     assert owned(subject, "p.App", "p.Lib", "boot.Launcher") == ["p.App"]
     assert subject.loader.loadClass("p.Lib").source.endswith(f"BOOT-INF/lib/{first}.jar")
     assert cl.check(path).findings == []
+
+
+@pytest.mark.jdks(17)
+@pytest.mark.parametrize("unpacked", [False, True])
+def test_spring_boots_own_launcher_agrees(lay, tmp_path, fetch, jdk, unpacked):
+    launcher = "org.springframework.boot.loader.launch.JarLauncher"
+    with zipfile.ZipFile(*fetch(["org.springframework.boot:spring-boot-loader:3.3.5"])) as jar:
+        files = {name: jar.read(name) for name in jar.namelist() if not name.endswith(("/", ".MF"))}
+    new = cl.compile(
+        [
+            "class App { public static void main(String[] a) { Lib.f(); } }",
+            "class Lib { static void f() {} }",
+        ],
+        release=8,
+    )
+    files |= under("BOOT-INF/classes", {"App": new.pop("App")}) | {"BOOT-INF/classes/": b""}
+    # Build tools write the index in entry order. Only an unpacked archive can tell them apart.
+    order = "ba" if unpacked else "ab"
+    files["BOOT-INF/classpath.idx"] = "".join(f'- "BOOT-INF/lib/{name}.jar"\n' for name in order)
+    for fails in (False, True):
+        for name, classes in zip(order, (plain("Lib"), new) if fails else (new, plain("Lib")), strict=True):
+            files[f"BOOT-INF/lib/{name}.jar"] = jar_bytes(classes)
+        path = cl.write_jar("app.jar", files, {"Main-Class": launcher, "Start-Class": "App"})
+        if unpacked:
+            shutil.unpack_archive(path, path := tmp_path / "app", "zip")
+        command = [f"{jdk.home}/bin/java", *(["-cp", path, launcher] if unpacked else ["-jar", path])]
+        ran = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert (ran.returncode, "NoSuchMethodError" in ran.stderr) == (fails, fails), ran.stderr
+        errors = [f.error for f in cl.check(path, java_home=jdk.home).findings if f.severity == "error"]
+        assert errors == ["NoSuchMethodError"] * fails
 
 
 def write_war(manifest=None):

@@ -37,19 +37,26 @@ def subject_of(
     java_home: StrPath | None = None,
 ) -> Subject:
     """What `check` checks, given its arguments."""
+    names = [] if entry is None else strings(entry)
     if isinstance(target, ClassLoader):
-        from .replica import replicate
-
-        subject = chain_subject(replicate(target, java_home), "loader")
-    else:
-        subject = lay_out(expand(target, missing=refuse), [], {"java_home": java_home})
+        return _loader_subject(target, names, java_home)
+    subject = lay_out(expand(target, missing=refuse), [], {"java_home": java_home})
     try:
-        if not isinstance(target, ClassLoader):
-            open_sources(subject.loader)
-        return entered_at(subject, entry)
+        open_sources(subject.loader)
+        return entered_at(subject, names)
     except BaseException:
         subject.loader.vm.close()
         raise
+
+
+def _loader_subject(target: ClassLoader, names: list[str], java_home: StrPath | None) -> Subject:
+    from .replica import replicate
+
+    # Looking for an entry can run an override that keeps state, so the scan gets a replica of its own.
+    probe = replicate(target, java_home)
+    with probe.vm, warnings.catch_warnings(action="ignore", category=ClassPathWarning):
+        subject = entered_at(chain_subject(probe, "loader"), names)
+    return subject._replace(loader=replicate(target, java_home))
 
 
 def lay_out(application: list[Entry], provided: list[Entry], options: Mapping[str, Any]) -> Subject:
@@ -183,9 +190,8 @@ def open_sources(loader: ClassLoader) -> None:
         warn(str(warning.message))
 
 
-def entered_at(subject: Subject, entry: str | Iterable[str] | None) -> Subject:
+def entered_at(subject: Subject, names: list[str]) -> Subject:
     """`subject` with the classes that the user named, if any, as its only entries."""
-    names = [] if entry is None else strings(entry)
     for name in names:
         if not isinstance(name, str):
             raise TypeError(f"an entry is a class name, not {type(name).__name__}")
