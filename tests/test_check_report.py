@@ -144,8 +144,8 @@ def test_an_absent_library_is_one_cause_and_ranks_below_a_wrong_shape(jar):
         files |= with_code(f"a.C{n}", f"invokestatic {package}/X f ()V\nreturn")
     report = check(jar("app-1.jar", files | CALLER), jar("lib-1.jar", OLD), entry=[*files, *CALLER])
     assert report.causes[0] == "app 1 does not fit lib 1"
-    missing = {cause.split()[0]: len(cause.findings) for cause in report.causes[1:]}
-    assert missing == {"org.log": 2, "org.big.db.*": 2, "org.big.web": 1}
+    missing = {cause.partition(" is missing")[0]: len(cause.findings) for cause in report.causes[1:]}
+    assert missing == {"org.log": 2, "org.big.db.{a, b}": 2, "org.big.web": 1}
 
 
 def test_a_type_in_two_loaders_is_a_warning(jar):
@@ -230,3 +230,14 @@ def test_a_bad_baseline(tmp_path, text, complaint):
     (tmp_path / "known.json").write_text(text)
     with pytest.raises(ValueError, match=rf"known\.json.*{complaint}"):
         check(CALLER, baseline=tmp_path / "known.json")
+
+
+def test_a_lone_cause_shows_its_other_kinds_of_error():
+    report = check(CALLER | with_code("app.Reader", "getstatic lib/Api SIZE I\npop\nreturn"), OLD)
+    assert len(report.causes) == 1
+    assert all(error in str(report) for error in ("NoSuchMethodError", "NoSuchFieldError"))
+
+
+def test_a_class_missing_from_its_users_own_package(jar):
+    [cause] = check(jar("core-1.jar", with_code("lib.User", CALL))).causes
+    assert cause.fix.startswith("Add the jar that has lib.Api")

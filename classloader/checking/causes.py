@@ -71,7 +71,9 @@ def _libraries(users: dict[str, tuple[set[str | None], set[str]]]) -> dict[str, 
         if stem not in names:
             while not all(f"{package}.".startswith(f"{stem}.") for package in packages):
                 stem = stem.rpartition(".")[0]
-            names.update(dict.fromkeys(packages, stem if stem in packages else f"{stem}.*"))
+            below = sorted({package[len(stem) + 1 :].partition(".")[0] for package in packages})
+            name = stem if stem in packages else f"{stem}.{{{', '.join(abridged(below, 4))}}}"
+            names.update(dict.fromkeys(packages, name))
     return names
 
 

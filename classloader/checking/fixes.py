@@ -103,4 +103,7 @@ def fix(finding: Finding) -> str | None:
         return f"{spare} has what is needed, but {winner} shadows it: remove {winner}, or put it later."
     if finding.cause.kind == "missing":
         return f"Add the library that has {fault.target_class}."
+    if fault.package_source and fault.package_source == fault.source and not fault.target_source:
+        holder = setting.label(fault.source)
+        return f"Add the jar that has {fault.target_class}: {holder} has only a part of its package."
     return _loaders(fault, setting) or _jdk(fault, setting) or _versions(fault, setting)

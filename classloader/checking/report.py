@@ -159,7 +159,7 @@ def _setting(
         named.update((winner, source))
         if winner and not identical:
             rivals.setdefault(winner, []).append(source)
-    artifacts = describe(loaders, filter(None, [*named, *sources] if named else []))
+    artifacts = describe(loaders, filter(None, [*named, *sources]))
     return Setting(subject.layout, subject.loader.vm.java_version, sources, artifacts, rivals)
 
 

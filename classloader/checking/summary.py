@@ -17,6 +17,8 @@ _WIDTH = 300  # a longer line loses its middle, unless all detail is asked for
 _MOST_FRAMES = 4
 _MOST_BRIEFS = 8
 _MOST_OVERLAPS = 2
+_MOST_OTHERS = 3
+_FEW_CAUSES = 2  # with more, there is room for only one finding of each
 
 
 def scope(report: Report) -> str:
@@ -79,10 +81,23 @@ def _finding(finding: Finding, setting: Setting, verbose: bool) -> Iterator[str]
     yield from (f"    {call}" for call in calls)
 
 
-def _block(cause: Cause, setting: Setting, verbose: bool) -> list[str]:
+def _others(cause: Cause) -> list[str]:
+    """A few more of a cause's gravest findings, each with its own target; other kinds of error go first."""
+    first, *rest = cause.findings
+    by_target = {(one.error, one.target): one for one in reversed(rest) if one.severity == first.severity}
+    by_target.pop((first.error, first.target), None)
+    varied = list(reversed(by_target.values()))
+    kinds = {one.error: one for one in reversed(varied) if one.error != first.error}
+    chosen = list(dict.fromkeys([*kinds.values(), *varied[:_MOST_OTHERS]]))[:_MOST_OTHERS]
+    return [f"  also {one.error}: {one.target or one.class_name}, at {one.place}" for one in chosen]
+
+
+def _block(cause: Cause, setting: Setting, verbose: bool, others: bool = False) -> list[str]:
     lines = ["", _heading(cause)]
     for finding in cause.findings if verbose else cause.findings[:1]:
         lines += _finding(finding, setting, verbose)
+    if others:
+        lines += _others(cause)
     if fix := cause.fix:
         lines.append(f"  fix: {fix}")
     return lines
@@ -110,9 +125,12 @@ def _top_causes(report: Report, room: int) -> list[str]:
     """As many causes in full as leave room to name some of the others."""
     waiting = [cause for cause in report.causes if cause.severity != "info"]
     lines: list[str] = []
+    peers = sum(cause.severity == waiting[0].severity for cause in waiting)
+    few = peers <= _FEW_CAUSES
     while waiting:
-        block = _block(waiting[0], report._setting, False)
-        reserved = min(len(waiting) - 1, _MOST_BRIEFS) + 1
+        block = _block(waiting[0], report._setting, False, few and peers > 0)
+        peers -= 1
+        reserved = min(max(peers, 0), _MOST_BRIEFS) + 2
         if lines and len(lines) + len(block) + reserved > room:
             break
         lines += block
