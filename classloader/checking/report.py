@@ -19,6 +19,8 @@ from .severity import judge
 from .shadows import Shadows
 from .subject import Subject
 
+__all__ = ["Finding", "Report", "audit"]
+
 
 class Report:
     """Findings, grouped by cause, and duplicate classes."""
