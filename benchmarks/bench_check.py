@@ -1,5 +1,7 @@
 """Check the corpus's linkage: whole processes. Of the three, jdeps looks only for missing classes."""
 
+import hashlib
+import os
 import sys
 import zipfile
 from pathlib import Path
@@ -7,7 +9,6 @@ from pathlib import Path
 from benchmarks.harness import Bench, Command, goal, table
 from support import maven
 
-JARHC = "org.jarhc:jarhc:2.2.2:jar:with-deps"
 
 
 def _quietly(command: list[object], worst_status: int = 0) -> Command:
@@ -27,18 +28,28 @@ def _without_module_info(jar: Path, directory: Path) -> Path:
     return directory / jar.name
 
 
+def _jarhc(bench: Bench) -> list[object]:
+    """Only the sections on linkage and duplicates, and offline: its cache already names every jar."""
+    data = bench.work / "jarhc"
+    (data / "checksums").mkdir(parents=True)
+    for jar in bench.corpus:
+        checksum = hashlib.sha1(jar.read_bytes()).hexdigest()
+        (data / "checksums" / f"{checksum}.txt").write_text(f"corpus:{jar.stem}:1:jar")
+    classpath = os.pathsep.join(map(str, maven.corpus("jarhc")))
+    java = [bench.jdk.java, f"-Djarhc.search.url={data.as_uri()}", "-cp", classpath]
+    options = ["--data", data, "--repository-url", data.as_uri(), "--sections", "bc,dc"]
+    return [*java, "org.jarhc.Main", *options, *bench.corpus]
+
+
 def run(bench: Bench) -> None:
     copies = [_without_module_info(jar, bench.work) for jar in bench.corpus]
     release = bench.jdk.feature
     jdeps = [bench.jdk.tool("jdeps"), "--multi-release", release, "--missing-deps"]
-    jarhc = [bench.jdk.java, "-jar", *maven.fetch([JARHC]), "--release", release, "--data", bench.work / "jarhc"]
-    # An empty directory for a repository keeps JarHC off the network.
-    jarhc += ["--repository-url", bench.work.as_uri(), "--sections", "bc,dc"]
     results = bench.compare(
         {
             "classloader": _quietly([sys.executable, "-m", "classloader", "check", "-cp", bench.classpath], 1),
             "jdeps": _quietly([*jdeps, *copies]),
-            "JarHC": _quietly([*jarhc, *bench.corpus]),
+            "JarHC": _quietly(_jarhc(bench)),
         }
     )
     table(results, {"Wall": "{wall:.2f} s", "CPU": "{cpu:.2f} s", "Peak memory": "{memory:.0f} MB"})

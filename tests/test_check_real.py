@@ -114,7 +114,7 @@ FAILURES = {
         ["cglib-3.1", "asm-3.3.1"],
     ),
     "protobuf_timestamp": Failure(
-        ["com.google.protobuf:protobuf-java:3.0.2", "com.google.cloud.datastore:datastore-v1-protos:1.0.1"],
+        ["com.google.protobuf:protobuf-java:3.0.2", "com.google.cloud.datastore:datastore-v1-protos:1.0.1", "com.google.api.grpc:grpc-google-common-protos:0.1.0"],
         {"com.google.cloud.datastore:datastore-v1-protos:1.0.1": "com.google.cloud.datastore:datastore-v1-protos:1.3.0"},
         'Class.forName("com.google.datastore.v1.Value$Builder");',
         "VerifyError",
@@ -122,12 +122,12 @@ FAILURES = {
         ["datastore-v1-protos-1.0.1", "protobuf-java-3.0.2"],
     ),
     "byte_buffer": Failure(
-        ["com.google.protobuf:protobuf-java:3.21.7"],
-        {"com.google.protobuf:protobuf-java:3.21.7": "com.google.protobuf:protobuf-java:3.21.12"},
+        ["com.google.protobuf:protobuf-java:3.21.12"],
+        {"com.google.protobuf:protobuf-java:3.21.12": "com.google.protobuf:protobuf-java:3.21.7"},
         "com.google.protobuf.CodedOutputStream.newInstance(java.nio.ByteBuffer.allocate(8)).flush();",
         "NoSuchMethodError",
         "ByteBuffer.position",
-        ["protobuf-java-3.21.7"],
+        ["protobuf-java-3.21.12"],
         jdk=8,
     ),
     "class_version": Failure(
