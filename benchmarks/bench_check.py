@@ -7,8 +7,7 @@ import zipfile
 from pathlib import Path
 
 from benchmarks.harness import Bench, Command, goal, table
-from support import maven
-
+from support import jdks, maven
 
 
 def _quietly(command: list[object], worst_status: int = 0) -> Command:
@@ -35,8 +34,9 @@ def _jarhc(bench: Bench) -> list[object]:
     for jar in bench.corpus:
         checksum = hashlib.sha1(jar.read_bytes()).hexdigest()
         (data / "checksums" / f"{checksum}.txt").write_text(f"corpus:{jar.stem}:1:jar")
+    jdk = jdks.find(min(bench.jdk.feature, 21)) or sys.exit("JarHC cannot read a JDK newer than 21")
     classpath = os.pathsep.join(map(str, maven.corpus("jarhc")))
-    java = [bench.jdk.java, f"-Djarhc.search.url={data.as_uri()}", "-cp", classpath]
+    java = [jdk.java, f"-Djarhc.search.url={data.as_uri()}", "-cp", classpath]
     options = ["--data", data, "--repository-url", data.as_uri(), "--sections", "bc,dc"]
     return [*java, "org.jarhc.Main", *options, *bench.corpus]
 
@@ -47,7 +47,9 @@ def run(bench: Bench) -> None:
     jdeps = [bench.jdk.tool("jdeps"), "--multi-release", release, "--missing-deps"]
     results = bench.compare(
         {
-            "classloader": _quietly([sys.executable, "-m", "classloader", "check", "-cp", bench.classpath], 1),
+            "classloader": _quietly(
+                [sys.executable, "-m", "classloader", "check", "-cp", bench.classpath], 1
+            ),
             "jdeps": _quietly([*jdeps, *copies]),
             "JarHC": _quietly(_jarhc(bench)),
         }

@@ -32,7 +32,10 @@ FAILURES = {
     "snakeyaml": Failure(
         [
             "com.fasterxml.jackson.dataformat:jackson-dataformat-yaml:2.13.5",
-            *(f"com.fasterxml.jackson.core:jackson-{part}:2.13.5" for part in ("core", "databind", "annotations")),
+            *(
+                f"com.fasterxml.jackson.core:jackson-{part}:2.13.5"
+                for part in ("core", "databind", "annotations")
+            ),
             "org.yaml:snakeyaml:2.0",
         ],
         {"org.yaml:snakeyaml:2.0": "org.yaml:snakeyaml:1.31"},
@@ -84,7 +87,9 @@ FAILURES = {
             "org.apache.logging.log4j:log4j-slf4j18-impl:2.18.0",
             "org.apache.logging.log4j:log4j-api:2.19.0",
         ],
-        {"org.apache.logging.log4j:log4j-slf4j18-impl:2.18.0": "org.apache.logging.log4j:log4j-slf4j2-impl:2.19.0"},
+        {
+            "org.apache.logging.log4j:log4j-slf4j18-impl:2.18.0": "org.apache.logging.log4j:log4j-slf4j2-impl:2.19.0"
+        },
         "ServiceLoader.load(org.slf4j.spi.SLF4JServiceProvider.class).iterator().next().getRequestedApiVersion();",
         "AbstractMethodError",
         "getRequestedApiVersion",
@@ -114,8 +119,14 @@ FAILURES = {
         ["cglib-3.1", "asm-3.3.1"],
     ),
     "protobuf_timestamp": Failure(
-        ["com.google.protobuf:protobuf-java:3.0.2", "com.google.cloud.datastore:datastore-v1-protos:1.0.1", "com.google.api.grpc:grpc-google-common-protos:0.1.0"],
-        {"com.google.cloud.datastore:datastore-v1-protos:1.0.1": "com.google.cloud.datastore:datastore-v1-protos:1.3.0"},
+        [
+            "com.google.protobuf:protobuf-java:3.0.2",
+            "com.google.cloud.datastore:datastore-v1-protos:1.0.1",
+            "com.google.api.grpc:grpc-google-common-protos:0.1.0",
+        ],
+        {
+            "com.google.cloud.datastore:datastore-v1-protos:1.0.1": "com.google.cloud.datastore:datastore-v1-protos:1.3.0"
+        },
         'Class.forName("com.google.datastore.v1.Value$Builder");',
         "VerifyError",
         "com/google/protobuf/Timestamp",
@@ -222,7 +233,9 @@ def test_an_api_in_both_a_container_and_its_child_breaks_a_constraint(programs, 
 
     hotspot, report = both(api)
     assert "java.lang.LinkageError: loader constraint violation" in hotspot.stderr
-    assert any(found.error == "LinkageError" and "ILoggerFactory" in found.message for found in errors(report))
+    assert any(
+        found.error == "LinkageError" and "ILoggerFactory" in found.message for found in errors(report)
+    )
     assert_on_first_screen(report, "LinkageError", ["slf4j-api-1.7.32", "slf4j-simple-1.7.32"])
     hotspot, report = both(tmp_path)
     assert hotspot.returncode == 0, hotspot.stderr

@@ -215,6 +215,19 @@ static bool find_package(Audit *audit, Fault *fault, Text name)
     return true;
 }
 
+/* The source of the nearest supertype that comes from neither the JDK nor the source of `cls`. */
+static const Source *inherited_source(const Class *cls)
+{
+    const Class *super = cls->super;
+    for (uint32_t i = 0; super || i < cls->all_interface_count;) {
+        const Class *type = super ? super : cls->all_interfaces[i++];
+        super = super ? super->super : NULL;
+        if (type->source != cls->source && !class_is_jdks(type))
+            return type->source;
+    }
+    return NULL;
+}
+
 static bool conclude_fault(Audit *audit, Fault *fault)
 {
     uint32_t state = audit->graph.nodes.items[fault->node].state;
@@ -229,6 +242,11 @@ static bool conclude_fault(Audit *audit, Fault *fault)
          loader = loader->parent) {
         const Class *cls = loader_find_loaded(loader, text_of(target));
         fault->target_source = cls ? cls->source : NULL;
+        bool lacks_member =
+            fault->error->kind == ERROR_NO_SUCH_METHOD || fault->error->kind == ERROR_NO_SUCH_FIELD;
+        if (cls && cls->source == fault->source && lacks_member && fault->target.name &&
+            fault->target.name->text[0] != '<')
+            fault->package_source = inherited_source(cls);
     }
     return true;
 }

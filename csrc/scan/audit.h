@@ -25,7 +25,9 @@ typedef struct Fault {
     /* Filled in at the end. */
     Reach reach;
     const Source *target_source;
-    const Source *package_source; /* for a missing class, the first that has others of its package */
+    /* For a missing class, the first that has others of its package. For a member that a class of the
+     * fault's own source lacks, the other source that it inherits from. */
+    const Source *package_source;
 } Fault;
 
 /* A copy of a class other than the one that the audited loader gives. */

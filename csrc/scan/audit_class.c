@@ -58,7 +58,12 @@ static void follow_target(Site *site, Target target)
         lead_to(site, graph_class_node(graph, cls, NODE_INITIALIZED), false);
     if (target.method) {
         bool is_virtual = opcode != OP_INVOKESPECIAL && method_is_virtual(target.method);
-        lead_to(site, graph_method_node(graph, target.method) + is_virtual, true);
+        NodeId callee = graph_method_node(graph, target.method) + is_virtual;
+        /* A handle, such as a lambda's body, may be called after the handlers around it are left. */
+        if (is_handle)
+            graph_connect(graph, site->node, callee, passes_at(site, true) | POSSIBLY, site->use.offset);
+        else
+            lead_to(site, callee, true);
     }
 }
 

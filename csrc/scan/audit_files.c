@@ -79,6 +79,8 @@ static bool audit_provider(Audit *audit, Class *service, Text name, const Source
         fail(&thread->error, ERROR_LINKAGE, "~%s: Provider ~%.*s %s", service->name->text, TEXT_ARGS(request),
              refusal);
         error_detail(thread->error, DETAIL_TARGET, "%s", service->name->text);
+        if (provider && class_is_interface(provider))
+            error_detail(thread->error, DETAIL_NOTES, "%s", "The provider is an interface");
         node = audit_add_fault(audit, (Fault){.phase = "provider",
                                               .error_name = "ServiceConfigurationError",
                                               .name = request,
