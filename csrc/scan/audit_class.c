@@ -59,6 +59,8 @@ static void follow_target(Site *site, Target target)
     if (target.method) {
         bool is_virtual = opcode != OP_INVOKESPECIAL && method_is_virtual(target.method);
         NodeId callee = graph_method_node(graph, target.method) + is_virtual;
+        if (!graph->failed && opcode == OP_INVOKEVIRTUAL)
+            graph->nodes.items[callee].by_class = true;
         /* A handle, such as a lambda's body, may be called after the handlers around it are left. */
         if (is_handle)
             graph_connect(graph, site->node, callee, passes_at(site, true) | POSSIBLY, site->use.offset);
@@ -206,7 +208,12 @@ static bool audit_slot(Audit *audit, Class *cls, const Method *selected)
         call = node + 1;
     }
     const ClassNodes *nodes = graph_class(graph, cls);
-    if (!resolved || !nodes || select_virtual(audit->thread, cls, resolved))
+    if (!resolved || !nodes)
+        return true;
+    /* A call through a class meets the conflict itself, where one through an interface may find no method. */
+    bool meets_conflict = selected->conflict && graph->nodes.items[call].by_class;
+    if (meets_conflict ? select_special(audit->thread, cls, cls, resolved)
+                       : select_virtual(audit->thread, cls, resolved))
         return true;
     NodeId fault = audit_add_fault(
         audit, (Fault){.phase = "selection",

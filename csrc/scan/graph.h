@@ -28,6 +28,7 @@ typedef struct Node {
     NodeId via;     /* what first led to it; 0 for an entry */
     uint16_t via_offset;
     bool queued;
+    bool by_class;            /* a virtual call that some invokevirtual makes */
     struct ClassNodes *owner; /* NULL for a fault */
 } Node;
 
