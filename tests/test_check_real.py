@@ -11,6 +11,8 @@ import classloader as cl
 from support import maven
 
 FIRST_SCREEN = 40
+LOG4J = "org.apache.logging.log4j"
+DATASTORE = "com.google.cloud.datastore:datastore-v1-protos"
 
 
 @dataclass(frozen=True)
@@ -84,13 +86,12 @@ FAILURES = {
     "slf4j_provider": Failure(
         [
             "org.slf4j:slf4j-api:2.0.0",
-            "org.apache.logging.log4j:log4j-slf4j18-impl:2.18.0",
-            "org.apache.logging.log4j:log4j-api:2.19.0",
+            f"{LOG4J}:log4j-slf4j18-impl:2.18.0",
+            f"{LOG4J}:log4j-api:2.19.0",
         ],
-        {
-            "org.apache.logging.log4j:log4j-slf4j18-impl:2.18.0": "org.apache.logging.log4j:log4j-slf4j2-impl:2.19.0"
-        },
-        "ServiceLoader.load(org.slf4j.spi.SLF4JServiceProvider.class).iterator().next().getRequestedApiVersion();",
+        {f"{LOG4J}:log4j-slf4j18-impl:2.18.0": f"{LOG4J}:log4j-slf4j2-impl:2.19.0"},
+        """ServiceLoader.load(org.slf4j.spi.SLF4JServiceProvider.class)
+               .iterator().next().getRequestedApiVersion();""",
         "AbstractMethodError",
         "getRequestedApiVersion",
         ["log4j-slf4j18-impl-2.18.0", "slf4j-api-2.0.0"],
@@ -121,12 +122,10 @@ FAILURES = {
     "protobuf_timestamp": Failure(
         [
             "com.google.protobuf:protobuf-java:3.0.2",
-            "com.google.cloud.datastore:datastore-v1-protos:1.0.1",
+            f"{DATASTORE}:1.0.1",
             "com.google.api.grpc:grpc-google-common-protos:0.1.0",
         ],
-        {
-            "com.google.cloud.datastore:datastore-v1-protos:1.0.1": "com.google.cloud.datastore:datastore-v1-protos:1.3.0"
-        },
+        {f"{DATASTORE}:1.0.1": f"{DATASTORE}:1.3.0"},
         'Class.forName("com.google.datastore.v1.Value$Builder");',
         "VerifyError",
         "com/google/protobuf/Timestamp",
@@ -153,7 +152,8 @@ FAILURES = {
 }
 
 CHILD_FIRST = """
-ClassLoader child = new java.net.URLClassLoader(new java.net.URL[] {new java.io.File(args[0]).toURI().toURL()}) {
+java.net.URL[] urls = {new java.io.File(args[0]).toURI().toURL()};
+ClassLoader child = new java.net.URLClassLoader(urls) {
     protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
         try {
             Class<?> loaded = findLoadedClass(name);
@@ -236,7 +236,8 @@ def test_an_api_in_both_a_container_and_its_child_breaks_a_constraint(programs, 
     assert any(
         found.error == "LinkageError" and "ILoggerFactory" in found.message for found in errors(report)
     )
-    assert_on_first_screen(report, "LinkageError", ["slf4j-api-1.7.32", "slf4j-simple-1.7.32"])
+    assert_on_first_screen(report, "LinkageError", ["slf4j-api-1.7.32"])
+    assert "slf4j-api 1.7.32 shadows" in str(report)
     hotspot, report = both(tmp_path)
     assert hotspot.returncode == 0, hotspot.stderr
     assert report.ok, str(report)
