@@ -61,7 +61,7 @@ system:
 
 test-inputs: .venv/.has-test
 	scripts/install-jdks.sh
-	$(FETCH) corpus corpus-old
+	$(FETCH) corpus corpus-old app-spring app-dropwizard app-grpc
 
 .venv/.has-%: pyproject.toml | system
 	scripts/install-python.sh $(filter-out build,$*)

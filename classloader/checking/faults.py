@@ -44,7 +44,9 @@ class Fault(NamedTuple):
     target_name: str | None  # the member of it that is referred to
     target_descriptor: str | None
     target_source: str | None  # None when the class is missing
-    package_source: str | None  # for a missing class, the first source that has others of its package
+    # For a missing class, the first source that has others of its package; for a missing member, the other
+    # source that it could be inherited from.
+    package_source: str | None
     reach: int  # a Reach
     own: bool  # the class is the application's own
     path: tuple[tuple[str, str, int | None, str | None], ...]  # Frames, from an entry to the failing place

@@ -15,7 +15,7 @@ from . import causes
 from .artifacts import describe
 from .faults import Copy, Fault, Reach
 from .findings import SEVERITIES, TWICE, Cause, Duplicate, Finding, Setting
-from .severity import judge
+from .severity import judge_all
 from .shadows import Shadows
 from .subject import Subject
 
@@ -183,7 +183,9 @@ def audit(
     loaders = list(takewhile(lambda one: one is not platform and one is not boot, ancestry(loader))) or [
         loader
     ]
-    findings = [Finding(fault, *judge(fault, sources)) for fault in faults]
+    findings = [
+        Finding(fault, *verdict) for fault, verdict in zip(faults, judge_all(faults, sources), strict=True)
+    ]
     shadows = Shadows(loaders, copies)
     if differing := shadows.differing:
         for finding, fault in zip(findings, faults, strict=True):
