@@ -31,7 +31,7 @@ def _key(finding: Finding) -> _Key:
             return "missing", fault.source, fault.target_class.rpartition(".")[0]
         other: str | None = fault.package_source
     else:
-        other = fault.target_source
+        other = fault.package_source or fault.target_source
     if fault.phase == TWICE:
         return TWICE, fault.source, other
     if fault.error == "UnsupportedClassVersionError":

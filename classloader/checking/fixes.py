@@ -72,7 +72,7 @@ def _jdk(fault: Fault, setting: Setting) -> str | None:
 
 
 def _versions(fault: Fault, setting: Setting) -> str | None:
-    other = fault.target_source or fault.package_source
+    other = fault.package_source or fault.target_source
     user, used = setting.artifact(fault.source), setting.artifact(other)
     pairs = [(user, used)] + [
         (setting.artifact(source), setting.artifact(rival))

@@ -5,6 +5,7 @@
 #include "loader/delegate.h"
 #include "loader/loader.h"
 #include "loader/thread.h"
+#include "scan/workers.h"
 #include "source/jdk.h"
 
 enum { POLL_EVERY = 16 };
@@ -116,22 +117,50 @@ static bool load_everything(Audit *audit)
     return true;
 }
 
+typedef struct SketchJob {
+    Job job;
+    Class *cls;
+} SketchJob;
+
+static void *sketch_ahead(const void *context, Job *job, Tools *tools)
+{
+    (void)context;
+    return sketch_class(((SketchJob *)job)->cls->def, &tools->sketcher);
+}
+
+/* Audits the classes that the loader has defined since the last time. */
+static bool resolve_batch(Audit *audit, Tier *tier)
+{
+    size_t count = tier->loader->defined.count - tier->scanned;
+    SketchJob *jobs = arena_alloc(&audit->arena, count * sizeof *jobs);
+    Workers *workers = jobs ? workers_new(audit->threads, sketch_ahead, NULL) : NULL;
+    for (size_t i = 0; workers && i < count; i++) {
+        jobs[i].cls = tier->loader->defined.items[tier->scanned++];
+        jobs[i].job.weight = jobs[i].cls->def->size;
+    }
+    bool ok = (workers && workers_add(workers, &jobs->job, count, sizeof *jobs)) ||
+              fail_no_memory(&audit->thread->error);
+    for (size_t i = 0; ok && jobs && i < count; i++) {
+        Sketch *sketch = workers_take(workers, &jobs[i].job, true);
+        audit->progress.done += audit->progress.done < audit->progress.total;
+        ok = (class_is_jdks(jobs[i].cls) || audit_class(audit, jobs[i].cls, sketch)) &&
+             (i % POLL_EVERY || thread_poll(audit->thread));
+        sketch_free(sketch);
+    }
+    workers_free(workers, sketch_free);
+    return ok;
+}
+
 static bool resolve_everything(Audit *audit)
 {
     audit->progress = (Progress){"resolving", 0, 0};
     for (size_t i = 0; i < audit->tiers.count; i++)
         audit->progress.total += audit->tiers.items[i].loader->defined.count;
     /* Innermost first, since resolving can make a loader or its ancestors define more. */
-    for (size_t i = audit->tiers.count; i-- > 0;) {
-        Tier *tier = &audit->tiers.items[i];
-        while (tier->scanned < tier->loader->defined.count) {
-            Class *cls = tier->loader->defined.items[tier->scanned++];
-            audit->progress.done += audit->progress.done < audit->progress.total;
-            if ((!class_is_jdks(cls) && !audit_class(audit, cls)) ||
-                (tier->scanned % POLL_EVERY == 0 && !thread_poll(audit->thread)))
+    for (size_t i = audit->tiers.count; i-- > 0;)
+        for (Tier *tier = &audit->tiers.items[i]; tier->scanned < tier->loader->defined.count;)
+            if (!resolve_batch(audit, tier))
                 return false;
-        }
-    }
     return true;
 }
 
@@ -283,13 +312,11 @@ void audit_free(Audit *audit)
     table_free(&audit->own_classes);
     table_free(&audit->own_sources);
     graph_free(&audit->graph);
-    guards_free(&audit->guards);
     arena_free(&audit->arena);
     free((void *)audit->named.items);
     free(audit->tiers.items);
     free((void *)audit->classes.items);
     free(audit->jdk_services.items);
-    free(audit->uses.items);
     free(audit->faults.items);
     free(audit->copies.items);
 }

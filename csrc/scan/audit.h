@@ -5,7 +5,7 @@
 
 #include "scan/graph.h"
 #include "scan/load_all.h"
-#include "scan/uses.h"
+#include "scan/sketch.h"
 
 typedef enum Reach { REACH_NONE, REACH_GUARDED, REACH_POSSIBLE, REACH_CERTAIN } Reach;
 
@@ -19,6 +19,7 @@ typedef struct Fault {
     Loader *loader;
     const Method *method; /* the one that holds a reference */
     uint32_t offset;
+    ErrorSet caught; /* by that method, there */
     UseNames target;
     NodeId node;
     bool own;
@@ -62,8 +63,6 @@ typedef struct Audit {
     VECTOR(Class *) classes;
     Graph graph;
     VECTOR(NodeId) jdk_services;
-    Uses uses;
-    Guards guards;
     Arena arena;
 
     VECTOR(Fault) faults;
@@ -82,7 +81,7 @@ NodeId audit_add_fault(Audit *audit, Fault fault);
 NodeId audit_load_fault(const Audit *audit, const Loader *loader, Text name);
 bool audit_is_own(const Audit *audit, Text name, const Source *source);
 /* Adds the faults and the edges of one class. */
-bool audit_class(Audit *audit, Class *cls);
+bool audit_class(Audit *audit, Class *cls, const Sketch *sketch);
 /* Adds the faults of calls on instances of the class. The entries have been followed. */
 bool audit_selection(Audit *audit, Class *cls);
 bool audit_providers(Audit *audit, const Tier *tier);

@@ -14,17 +14,15 @@ typedef struct Site {
     NodeId node;
     bool own;
     size_t first_fault;
-    Code code;
-    Certainty certainty;
+    const Stroke *stroke;
     Use use;
 } Site;
 
 static uint32_t passes_at(Site *site, bool in_callee)
 {
-    ErrorSet caught = guards_at(&site->audit->guards, site->use.offset, in_callee);
-    bool certain = !(caught & error_set_of(ERROR_NO_CLASS_DEF_FOUND)) &&
-                   (site->own || (site->use.kind == USE_INSTRUCTION &&
-                                  is_unconditional(&site->certainty, &site->code, site->use.offset)));
+    ErrorSet caught = in_callee ? site->stroke->caught_in_callee : site->stroke->caught;
+    bool certain =
+        !(caught & error_set_of(ERROR_NO_CLASS_DEF_FOUND)) && (site->own || site->stroke->unconditional);
     return (certain ? CERTAINLY : POSSIBLY) & ~caught;
 }
 
@@ -73,7 +71,6 @@ static void follow_target(Site *site, Target target)
 static NodeId find_same_fault(const Site *site, const Error *error, UseNames names)
 {
     const Audit *audit = site->audit;
-    ErrorSet caught = guards_at(&audit->guards, site->use.offset, false);
     for (size_t i = audit->faults.count; i > site->first_fault && audit->faults.count - i < FAULTS_COMPARED;
          i--) {
         const Fault *fault = &audit->faults.items[i - 1];
@@ -81,8 +78,7 @@ static NodeId find_same_fault(const Site *site, const Error *error, UseNames nam
                         ? fault->error->kind == error->kind || (names.name && names.name->text[0] == '<')
                         : fault->target.name == names.name && fault->target.descriptor == names.descriptor &&
                               fault->error->kind == error->kind;
-        if (same && names.cls && fault->target.cls == names.cls &&
-            guards_at(&audit->guards, fault->offset, false) == caught)
+        if (same && names.cls && fault->target.cls == names.cls && fault->caught == site->stroke->caught)
             return fault->node;
     }
     return 0;
@@ -108,6 +104,7 @@ static bool note_failure(Site *site)
                                               .loader = from->loader,
                                               .method = site->method,
                                               .offset = site->use.offset,
+                                              .caught = site->stroke->caught,
                                               .target = names,
                                               .own = site->own});
     if (node)
@@ -115,24 +112,22 @@ static bool note_failure(Site *site)
     return node;
 }
 
-static bool audit_method(Audit *audit, const Method *method, NodeId node, bool own)
+static bool audit_code(Audit *audit, const ClassNodes *nodes, const Sketch *sketch)
 {
-    const ClassDef *def = method->owner->def;
-    Site site = {.audit = audit,
-                 .method = method,
-                 .node = node,
-                 .own = own,
-                 .first_fault = audit->faults.count,
-                 .code = code_of(def, method->def)};
-    if (!method_uses(def, method->def, &audit->uses) || !guards_find(&audit->guards, def, &site.code))
-        return fail_no_memory(&audit->thread->error);
-    /* The code of a class that does not link never runs. */
-    if (method->owner->state < STATE_LINKED)
-        site.node = graph_fault_node(&audit->graph);
-    for (size_t i = 0; i < audit->uses.count; i++) {
+    Class *cls = nodes->cls;
+    Site site = {.audit = audit, .own = nodes->own};
+    for (size_t i = 0; i < sketch->count; i++) {
+        const Stroke *stroke = site.stroke = &sketch->items[i];
+        site.use = stroke->use;
+        if (site.method != &cls->methods[stroke->method]) {
+            site.method = &cls->methods[stroke->method];
+            site.first_fault = audit->faults.count;
+            /* The code of a class that does not link never runs. */
+            site.node = cls->state < STATE_LINKED ? graph_fault_node(&audit->graph)
+                                                  : nodes->first + CLASS_NODES + 2 * stroke->method;
+        }
         Target target;
-        site.use = audit->uses.items[i];
-        if (link_reference(audit->thread, method, (Opcode)site.use.opcode, site.use.index, &target))
+        if (link_reference(audit->thread, site.method, (Opcode)site.use.opcode, site.use.index, &target))
             follow_target(&site, target);
         else if (!note_failure(&site))
             return false;
@@ -156,12 +151,12 @@ static void connect_initialization(Audit *audit, Class *cls, NodeId first)
                           CERTAINLY, 0);
 }
 
-bool audit_class(Audit *audit, Class *cls)
+bool audit_class(Audit *audit, Class *cls, const Sketch *sketch)
 {
     Thread *thread = audit->thread;
     Graph *graph = &audit->graph;
     ClassNodes *nodes = graph_class(graph, cls);
-    if (!nodes || !VECTOR_PUSH(&audit->classes, cls))
+    if (!nodes || !sketch || !VECTOR_PUSH(&audit->classes, cls))
         return fail_no_memory(&thread->error);
     nodes->own = audit_is_own(audit, symbol_text(cls->name), cls->source);
     if (!link_class(thread, cls, NULL)) {
@@ -182,10 +177,8 @@ bool audit_class(Audit *audit, Class *cls)
             graph_connect(graph, nodes->first + NODE_INITIALIZED, node, CERTAINLY, 0);
         else if (method->def->name == thread->vm->known.init)
             graph_connect(graph, nodes->first + NODE_NAMED, node, POSSIBLY, 0);
-        if (method->def->code && !audit_method(audit, method, node, nodes->own))
-            return false;
     }
-    return true;
+    return audit_code(audit, nodes, sketch);
 }
 
 /* One fault for all the declarations that lead to a slot, at the one whose call is reached best. */

@@ -67,6 +67,7 @@ static void tools_free(Tools *tools)
 {
     workbench_free(&tools->workbench);
     verify_scratch_free(&tools->verify);
+    sketcher_free(&tools->sketcher);
 }
 
 static void *work(void *argument)

@@ -6,6 +6,7 @@
 #define SCAN_WORKERS_H
 
 #include "loader/machine.h"
+#include "scan/sketch.h"
 #include "verify/verify.h"
 
 typedef struct Job {
@@ -18,6 +19,7 @@ typedef struct Job {
 typedef struct Tools {
     Workbench workbench;
     VerifyScratch verify;
+    Sketcher sketcher;
 } Tools;
 
 typedef void *JobFunction(const void *context, Job *job, Tools *tools);
