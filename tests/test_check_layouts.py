@@ -72,8 +72,10 @@ def test_a_lone_jar_follows_its_manifest(lay):
     cl.write_jar("lib/a.jar", plain("p.Lib"))
     cl.write_jar("app.jar", plain(main), {"Main-Class": main, "Class-Path": "lib/a.jar gone.jar"})
     with pytest.warns(cl.ClassPathWarning, match="gone.jar") as caught:
-        subject = lay("app.jar")
+        cl.check("app.jar")
     assert len(caught) == 1
+    with warnings.catch_warnings(action="ignore", category=cl.ClassPathWarning):
+        subject = lay("app.jar")
     assert (subject.own_classes, subject.every_class) == ([main], False)
     assert owned(subject, main, "p.Lib") == [main]
 
@@ -197,7 +199,7 @@ def test_unusable_targets(lay, tmp_path):
         lay([plain("p.A"), "gone.jar"])
     for target in ("cut.jar", [plain("p.A"), "cut.jar"], ["cut.jar", plain("p.A")]):
         with pytest.raises(OSError, match=r"cannot read class path entry .*cut\.jar"):
-            lay(target)
+            cl.check(target)
     with pytest.raises(ValueError, match="no class to check"):
         lay([])
     with pytest.raises(ValueError, match="one at a time"):

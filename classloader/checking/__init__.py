@@ -23,9 +23,12 @@ def check(
     would take it, and the entries beside a war are its container's. `entry` names the classes that the
     application starts from. `baseline` is the path of an earlier `report.save(path)`.
     """
-    from .layouts import subject_of
+    from contextlib import nullcontext
+
+    from .._core import ClassLoader
+    from .layouts import readable, subject_of
     from .report import audit
 
     subject = subject_of(target, entry, java_home)
-    with subject.loader.vm:
+    with subject.loader.vm, nullcontext() if isinstance(target, ClassLoader) else readable(subject.loader):
         return audit(subject, baseline)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from .._classpath import Matched, class_file, expand, refuse, warn
+from .._classpath import Matched, expand, refuse, warn
 from .._core import ClassLoader
 from .._errors import ClassNotFoundException, ClassPathWarning, JavaException
 from .._help import ancestry, finds, near_misses
@@ -42,8 +44,8 @@ def subject_of(
         return _loader_subject(target, names, java_home)
     subject = lay_out(expand(target, missing=refuse), [], {"java_home": java_home})
     try:
-        open_sources(subject.loader)
-        return entered_at(subject, names)
+        with readable(subject.loader):
+            return entered_at(subject, names)
     except BaseException:
         subject.loader.vm.close()
         raise
@@ -178,14 +180,17 @@ def _is_library(jar: str, vm: VM) -> bool:
         return True  # It is reported when its loader opens it.
 
 
-def open_sources(loader: ClassLoader) -> None:
-    """Opens every jar. One that cannot be read is an error, unless only a manifest names it."""
+@contextmanager
+def readable(loader: ClassLoader) -> Iterator[None]:
+    """Makes it an error that the block meets an unreadable jar, unless only a manifest names that."""
     with warnings.catch_warnings(record=True, action="always", category=ClassPathWarning) as caught:
-        for step in _chain(loader):
-            step._copies(class_file("module-info"))
-            for path, reason, implicit in step._skipped():
-                if not implicit:
-                    refuse(path, reason)
+        try:
+            yield
+        finally:
+            for step in _chain(loader):
+                for path, reason, implicit in step._skipped():
+                    if not implicit:
+                        refuse(path, reason)
     for warning in caught or ():
         warn(str(warning.message))
 

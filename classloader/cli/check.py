@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from .._classpath import expand, refuse
-from ..checking.layouts import chain_subject, entered_at, lay_out, open_sources
+from ..checking.layouts import chain_subject, entered_at, lay_out, readable
 from ..checking.report import audit
 from . import output
 from .options import Option
@@ -28,13 +28,13 @@ OPTIONS = [
 def run(session: Session) -> int:
     arguments = session.arguments
     subject = _subject(session)
-    open_sources(subject.loader)
-    subject = entered_at(subject, session.listed("--entry"))
-    if sys.stderr.isatty():
-        with output.ProgressBar() as bar:
-            report = audit(subject, arguments.value("--baseline"), bar)
-    else:
-        report = audit(subject, arguments.value("--baseline"))
+    with readable(subject.loader):
+        subject = entered_at(subject, session.listed("--entry"))
+        if sys.stderr.isatty():
+            with output.ProgressBar() as bar:
+                report = audit(subject, arguments.value("--baseline"), bar)
+        else:
+            report = audit(subject, arguments.value("--baseline"))
     session.results.append(report)
     if session.json:
         print(report.to_json().rstrip("\n"))
