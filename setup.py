@@ -11,8 +11,18 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import PlatformError
 
-LIBRARIES = ["libzip >= 1.7", "libdeflate", "libcrypto >= 1.1.1"]
-COMPILE_FLAGS = ["-std=c11", "-O2", "-fvisibility=hidden", "-pthread", "-Wall", "-Wextra"]
+LIBRARIES = ["libzip >= 1.7", "libdeflate", "zlib", "libcrypto >= 1.1.1"]
+COMPILE_FLAGS = [
+    "-std=c11",
+    "-O2",
+    "-fwrapv",
+    "-ffp-contract=off",
+    "-fno-strict-aliasing",
+    "-fvisibility=hidden",
+    "-pthread",
+    "-Wall",
+    "-Wextra",
+]
 INSTALL_HELP = """\
 classloader needs pkg-config and the development files of libzip, libdeflate and OpenSSL:
   Debian, Ubuntu:  sudo apt-get install gcc pkg-config python3-dev libzip-dev libdeflate-dev libssl-dev
@@ -37,7 +47,7 @@ class ParallelBuild(build_ext):  # type: ignore[misc]
 
     def build_extension(self, extension: Extension) -> None:
         extension.extra_compile_args = COMPILE_FLAGS + pkg_config("--cflags")
-        extension.extra_link_args = ["-pthread", *pkg_config("--libs")]
+        extension.extra_link_args = ["-pthread", "-lm", *pkg_config("--libs")]
         compile_serially = self.compiler.compile
 
         def compile_in_parallel(sources: list[str], **options: Any) -> list[str]:

@@ -15,6 +15,7 @@ need build-essential cc --version
 need pkg-config pkg-config --version
 need libzip-dev pkg-config --exists libzip
 need libdeflate-dev pkg-config --exists libdeflate
+need zlib1g-dev pkg-config --exists zlib
 need libssl-dev pkg-config --exists libcrypto
 need python3-venv "$python" -c 'import ensurepip'
 need python3-dev "$python" -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")'

@@ -136,6 +136,8 @@ void error_clear(Error **slot)
         cause = error->cause;
         if (error->foreign)
             error->foreign->release(error->foreign);
+        if (error->thrown)
+            error->thrown->release(error->thrown);
         for (int i = 0; i < DETAIL_COUNT; i++)
             free(error->details[i]);
         free(error->message);

@@ -7,32 +7,37 @@
 
 /* Kind, and the name of the exception that stands for it in Python. Those from LINKAGE to VERIFY are
  * java.lang.LinkageError and its subclasses. */
-#define ERROR_KINDS(X)                                           \
-    X(NO_MEMORY, "MemoryError")                                  \
-    X(LIMIT, "LimitError")                                       \
-    X(CLOSED, "ClosedError")                                     \
-    X(NO_JDK, "JDKNotFoundError")                                \
-    X(IO, "OSError")                                             \
-    X(VALUE, "ValueError")                                       \
-    X(FOREIGN, "RuntimeError")                                   \
-    X(CLASS_NOT_FOUND, "ClassNotFoundException")                 \
-    X(SECURITY, "SecurityException")                             \
-    X(ILLEGAL_ARGUMENT, "IllegalArgumentException")              \
-    X(CLASS_CAST, "ClassCastException")                          \
-    X(LINKAGE, "LinkageError")                                   \
-    X(BOOTSTRAP_METHOD, "BootstrapMethodError")                  \
-    X(CLASS_CIRCULARITY, "ClassCircularityError")                \
-    X(CLASS_FORMAT, "ClassFormatError")                          \
-    X(UNSUPPORTED_CLASS_VERSION, "UnsupportedClassVersionError") \
-    X(EXCEPTION_IN_INITIALIZER, "ExceptionInInitializerError")   \
-    X(INCOMPATIBLE_CLASS_CHANGE, "IncompatibleClassChangeError") \
-    X(ABSTRACT_METHOD, "AbstractMethodError")                    \
-    X(ILLEGAL_ACCESS, "IllegalAccessError")                      \
-    X(INSTANTIATION, "InstantiationError")                       \
-    X(NO_SUCH_FIELD, "NoSuchFieldError")                         \
-    X(NO_SUCH_METHOD, "NoSuchMethodError")                       \
-    X(NO_CLASS_DEF_FOUND, "NoClassDefFoundError")                \
-    X(UNSATISFIED_LINK, "UnsatisfiedLinkError")                  \
+#define ERROR_KINDS(X)                                                    \
+    X(NO_MEMORY, "MemoryError")                                           \
+    X(LIMIT, "LimitError")                                                \
+    X(CLOSED, "ClosedError")                                              \
+    X(NO_JDK, "JDKNotFoundError")                                         \
+    X(IO, "OSError")                                                      \
+    X(VALUE, "ValueError")                                                \
+    X(TIMEOUT, "LimitError")                                              \
+    X(EXIT, "SystemExitError") /* the message is the status */            \
+    X(FOREIGN, "RuntimeError")                                            \
+    X(CLASS_NOT_FOUND, "ClassNotFoundException")                          \
+    X(THROWN, "JavaException") /* a throwable that is of no other kind */ \
+    X(STACK_OVERFLOW, "StackOverflowError")                               \
+    X(OUT_OF_MEMORY, "OutOfMemoryError")                                  \
+    X(SECURITY, "SecurityException")                                      \
+    X(ILLEGAL_ARGUMENT, "IllegalArgumentException")                       \
+    X(CLASS_CAST, "ClassCastException")                                   \
+    X(LINKAGE, "LinkageError")                                            \
+    X(BOOTSTRAP_METHOD, "BootstrapMethodError")                           \
+    X(CLASS_CIRCULARITY, "ClassCircularityError")                         \
+    X(CLASS_FORMAT, "ClassFormatError")                                   \
+    X(UNSUPPORTED_CLASS_VERSION, "UnsupportedClassVersionError")          \
+    X(EXCEPTION_IN_INITIALIZER, "ExceptionInInitializerError")            \
+    X(INCOMPATIBLE_CLASS_CHANGE, "IncompatibleClassChangeError")          \
+    X(ABSTRACT_METHOD, "AbstractMethodError")                             \
+    X(ILLEGAL_ACCESS, "IllegalAccessError")                               \
+    X(INSTANTIATION, "InstantiationError")                                \
+    X(NO_SUCH_FIELD, "NoSuchFieldError")                                  \
+    X(NO_SUCH_METHOD, "NoSuchMethodError")                                \
+    X(NO_CLASS_DEF_FOUND, "NoClassDefFoundError")                         \
+    X(UNSATISFIED_LINK, "UnsatisfiedLinkError")                           \
     X(VERIFY, "VerifyError")
 
 typedef enum ErrorKind {
@@ -54,7 +59,8 @@ typedef enum ErrorDetail {
     DETAIL_COUNT
 } ErrorDetail;
 
-/* An exception of the host language, carried through the core untouched. */
+/* Something that a higher layer owns, carried through the core untouched. It may be released on any thread,
+ * with no lock held. */
 typedef struct Foreign {
     void (*release)(struct Foreign *foreign);
 } Foreign;
@@ -67,7 +73,8 @@ typedef struct Error {
     char *message;               /* modified UTF-8, with file names as the system gave them */
     char *details[DETAIL_COUNT]; /* NULL where unknown */
     struct Error *cause;
-    Foreign *foreign;
+    Foreign *foreign; /* the host's exception that it stands for */
+    Foreign *thrown;  /* the Java throwable: see runtime/throw.h */
 } Error;
 
 /* Stores a new error in `slot`, releasing any that was there. Formats as buffer_format does. Always false,
@@ -88,7 +95,7 @@ void error_note(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 void error_missed_in(Error *error, uint32_t loader);
 
-/* A copy, causes included, that holds no foreign exception. NULL when memory runs out. */
+/* A copy, causes included, that holds no exception or throwable. NULL when memory runs out. */
 Error *error_plain_copy(const Error *error);
 Error *error_retain(Error *error);
 /* Releases the error in `slot`, if any, and empties it. */

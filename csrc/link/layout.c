@@ -111,12 +111,33 @@ static void store_constant(Class *cls, const Field *field)
         *(uint8_t *)address = (uint8_t)(pool_bits32(pool, index) & (kind == 'Z' ? 1 : 0xFF));
 }
 
+static ObjectRole role_of(const Class *cls)
+{
+    static const char *const names[] = {
+        [OBJECT_SOFT_REFERENCE] = "java/lang/ref/SoftReference",
+        [OBJECT_WEAK_REFERENCE] = "java/lang/ref/WeakReference",
+        [OBJECT_PHANTOM_REFERENCE] = "java/lang/ref/PhantomReference",
+        [OBJECT_MIRROR] = "java/lang/Class",
+        [OBJECT_LOADER] = "java/lang/ClassLoader",
+        [OBJECT_THREAD] = "java/lang/Thread",
+        [OBJECT_MEMBER_NAME] = "java/lang/invoke/MemberName",
+    };
+    for (unsigned role = 1; cls->loader->role == ROLE_BOOT && role < COUNT_OF(names); role++)
+        if (!strcmp(cls->name->text, names[role]))
+            return (ObjectRole)role;
+    return cls->super ? (ObjectRole)cls->super->role : OBJECT_PLAIN;
+}
+
 static bool lay_out(Class *cls)
 {
     static const Layout header_only = {.end = OBJECT_HEADER_SIZE};
     Arena *arena = &cls->loader->arena;
     const Layout *layout = cls->super ? cls->super->layout : &header_only;
     Layout instance = *layout, statics = {0};
+    cls->role = role_of(cls);
+    /* Each such class extends Object, so this lands at OBJECT_LINK_OFFSET. */
+    if (cls->role >= OBJECT_MIRROR && cls->depth == 1)
+        place(&instance, sizeof(void *));
     uint32_t references = place_fields(cls, &instance, &statics);
     if (memcmp(&instance, layout, sizeof instance) != 0)
         layout = arena_copy(arena, &instance, sizeof instance);

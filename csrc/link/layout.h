@@ -6,7 +6,7 @@
 
 #include "model/loader.h"
 
-enum { OBJECT_HEADER_SIZE = 12, OBJECT_ALIGNMENT = 8 };
+enum { OBJECT_HEADER_SIZE = 12, OBJECT_ALIGNMENT = 8, OBJECT_LINK_OFFSET = 16 };
 
 /* Sets the offsets of a class's fields, its reference map, and its statics, which hold zero or their
  * ConstantValue. A String constant stays in the pool until there is a heap. It needs no

@@ -74,6 +74,8 @@ Class *class_array_of(Thread *thread, Class *component)
     array->interface_count = array->all_interface_count = 2;
     array->depth = 1;
     array->component = component;
+    array->element_shift =
+        (uint8_t)__builtin_ctz(kind_size(component->primitive ? component->primitive : 'L'));
     component->array = array;
     return array;
 }

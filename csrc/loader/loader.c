@@ -66,6 +66,7 @@ void loader_free(Loader *loader)
     arena_free(&loader->arena);
     free((void *)loader->defined.items);
     free((void *)loader->failures.items);
+    free((void *)loader->kept.items);
     free(loader->parent_first.items);
     free(loader->name);
     free(loader->label);

@@ -9,6 +9,7 @@
 typedef struct Class Class;
 typedef struct Loader Loader;
 typedef struct Module Module;
+typedef struct Object Object;
 typedef struct Source Source;
 
 /* What is known of all uses of a name, in Symbol.marks. */
@@ -23,7 +24,8 @@ typedef struct Package {
     const Source *sealed_by;
     const void *signers; /* of its first class; see source/source.h */
     bool sealing_settled, signers_settled;
-    bool exported; /* its module is known to export it to unnamed modules */
+    Object *module_object; /* the named java.lang.Module that holds it, once Java has defined that */
+    bool exported;         /* its module is known to export it to unnamed modules */
 } Package;
 
 typedef struct Field {
@@ -37,6 +39,7 @@ enum { NO_SLOT = UINT32_MAX };
 typedef struct Method {
     Class *owner;
     const MethodDef *def;
+    struct Routine *routine; /* from its first call */
     uint32_t slot; /* in the vtable; NO_SLOT for a method that is never selected. Set by preparation */
     bool conflict; /* it stands in a vtable for several default methods, none more specific */
 } Method;
@@ -51,6 +54,18 @@ typedef enum ClassState {
     STATE_INITIALIZED,
     STATE_ERRONEOUS,
 } ClassState;
+
+/* Instances that the VM treats specially. Those from OBJECT_MIRROR on have a hidden pointer. */
+typedef enum ObjectRole {
+    OBJECT_PLAIN,
+    OBJECT_SOFT_REFERENCE,
+    OBJECT_WEAK_REFERENCE,
+    OBJECT_PHANTOM_REFERENCE,
+    OBJECT_MIRROR,      /* to a Class */
+    OBJECT_LOADER,      /* to a Loader */
+    OBJECT_THREAD,      /* to a JavaThread */
+    OBJECT_MEMBER_NAME, /* to a Method or a Field */
+} ObjectRole;
 
 struct Class {
     Symbol *name;
@@ -70,9 +85,11 @@ struct Class {
     uint16_t flags;
     uint8_t kind, state;
     bool has_final_methods;
-    bool has_defaults; /* it is or implements an interface with an instance method that has code */
-    bool type_checked; /* the verifier has passed it; the boot loader's classes link without that */
-    char primitive;    /* a primitive type's descriptor */
+    bool has_defaults;     /* it is or implements an interface with an instance method that has code */
+    bool type_checked;     /* the verifier has passed it; the boot loader's classes link without that */
+    uint8_t role;          /* an ObjectRole, inherited; set with the layout */
+    uint8_t element_shift; /* an array's elements take 1 << this bytes */
+    char primitive;        /* a primitive type's descriptor */
 
     const Source *source;   /* NULL when it came from nowhere that has a name */
     Class *component;       /* an array's */
@@ -91,6 +108,7 @@ struct Class {
     uint8_t *statics;
     uint32_t vtable_length, reference_count, instance_size, statics_size;
 
+    Object *mirror;         /* its java.lang.Class, once made */
     uintptr_t *resolutions; /* parallel to the pool, once something is resolved */
 };
 

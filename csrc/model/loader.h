@@ -20,6 +20,7 @@ struct Loader {
     char *label;                         /* as HotSpot's messages name it */
     LoaderHook *load_class, *find_class; /* NULL where not overridden */
     void *host;
+    Object *object; /* its java.lang.ClassLoader, once there is one; never for the boot loader */
 
     struct ClassPath *path; /* NULL until it has an entry */
     bool child_first;
@@ -30,6 +31,7 @@ struct Loader {
     VECTOR(Class *) defined;  /* in order; arrays are left out */
     Table packages;           /* name to Package */
     VECTOR(Error *) failures; /* of its classes' resolutions, which are remembered */
+    VECTOR(Object *) kept;    /* the objects that its classes' code and constants point to */
     Table labels;             /* name to the Source that stands for a `source` given to defineClass */
 };
 

@@ -37,6 +37,11 @@ typedef struct Host {
     void (*detach)(Thread *thread);
     /* Called without the VM's lock. False, with an error, when the host wants the work to end. */
     bool (*poll)(Thread *thread);
+    /* Called without the lock, with what Java writes to descriptor 1 or 2. False with an error. */
+    bool (*write)(Thread *thread, int descriptor, Text bytes);
+    /* Called without the lock, first and last on each system thread that Java starts. */
+    void (*thread_begin)(Thread *thread);
+    void (*thread_end)(Thread *thread);
 } Host;
 
 typedef struct Stats {
@@ -70,6 +75,7 @@ typedef struct VM {
     uint64_t visit; /* numbers the walks over interfaces */
     struct Workbench *workbench;
     Stats stats;
+    struct Runtime *runtime; /* what running code needs: see runtime/runtime.h */
 } VM;
 
 typedef struct Trigger {
@@ -80,6 +86,7 @@ typedef struct Trigger {
 struct Thread {
     VM *vm;
     Error *error;
+    struct JavaThread *java; /* while it may run Java code */
     Thread *next;
     pthread_t id;
     struct Load *loads;           /* in progress, innermost first */

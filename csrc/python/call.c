@@ -45,7 +45,7 @@ static bool poll(Thread *thread)
     return ok || thread_catch(thread);
 }
 
-const Host python_host = {detach, poll};
+const Host python_host = {.detach = detach, .poll = poll};
 
 bool vm_pin(VmObject *owner)
 {

@@ -1,0 +1,23 @@
+/* Starting the JDK's class library, and tying its loaders and modules to ours. */
+#ifndef RUNTIME_BOOT_H
+#define RUNTIME_BOOT_H
+
+#include "runtime/runtime.h"
+
+/* Makes the heap and runs the JDK's three phases, on a thread that has its `java` and no Thread object yet.
+ * Sets `phase`. It never gives up the VM's lock. After a failure, and on JDK 8, each call fails clearly. */
+bool runtime_boot(Thread *thread);
+
+/* Fills in what a new java.lang.Class says of its class: loader, module, component type and so on. */
+bool mirror_fill(Thread *thread, Class *cls, Object *mirror);
+
+/* Its java.lang.ClassLoader, made if need be; NULL for the boot loader. Sticky. */
+Object *loader_object(Thread *thread, Loader *loader);
+/* The reverse; the boot loader for null. */
+Loader *loader_of_object(Thread *thread, Object *object);
+
+/* Defines a hidden class in the loader and package of `lookup`, and links it. A `nestmate` joins the nest of
+ * `lookup`. `trusted` bytes are the VM's own, and skip verification. Sticky. */
+Class *define_hidden_class(Thread *thread, Class *lookup, Text bytes, bool nestmate, bool trusted);
+
+#endif

@@ -1,0 +1,43 @@
+/* Methods that C implements. A native that no table has throws an UnsatisfiedLinkError, but for the JDK's
+ * registerNatives()V and initIDs()V, which have nothing to do. */
+#ifndef RUNTIME_NATIVES_NATIVES_H
+#define RUNTIME_NATIVES_NATIVES_H
+
+#include "runtime/java.h"
+
+/* `args` has one Value for each parameter, after the receiver. They are roots, and are not to be changed.
+ * A receiver is never null; any other reference may be. The result is ignored when there is an error. */
+typedef Value NativeFunction(Thread *thread, const Value *args);
+
+#define NATIVE(name) \
+    static Value name(Thread *thread __attribute__((unused)), const Value *args __attribute__((unused)))
+
+/* A table is a run of classes of the JDK, each followed by its methods, and ends with {0}:
+ *     OF_CLASS("java/lang/Object"), {"hashCode()I", hash_code}, REPLACE("toString()...", to_string)
+ * A plain entry binds only a method that this JDK declares native. A class may be in several tables. */
+typedef struct Native {
+    const char *name;
+    NativeFunction *function;
+    bool replaces; /* it is used even where the method has code */
+} Native;
+
+#define OF_CLASS(name) {name, NULL, false}
+#define BIND(name, function) {name, function, false}
+#define REPLACE(name, function) {name, function, true}
+
+#define NATIVE_TABLE(name) extern const Native name##_natives[];
+#include "runtime/natives/tables.def"
+#undef NATIVE_TABLE
+
+/* For the many natives whose right answer here is nothing, zero, false or null; and true. */
+Value native_zero(Thread *thread, const Value *args);
+Value native_true(Thread *thread, const Value *args);
+
+/* What the tables have for a method, or NULL; with an error when memory runs out. */
+NativeFunction *native_find(Thread *thread, const Method *method);
+/* Makes `function` the body of any method, from its next call on. The class is linked. */
+bool native_bind(Thread *thread, Method *method, NativeFunction *function, void *data);
+/* The `data` of the native method that is running. */
+void *native_data(const Thread *thread);
+
+#endif

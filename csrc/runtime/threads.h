@@ -1,0 +1,31 @@
+/* Java's threads. Each is a system thread, and one at a time holds the VM's lock. This module also
+ * implements scope_enter and scope_leave. */
+#ifndef RUNTIME_THREADS_H
+#define RUNTIME_THREADS_H
+
+#include "runtime/runtime.h"
+
+/* About how many calls and loop iterations lie between two safepoints. */
+enum { FULL_FUEL = 20000 };
+
+/* Called when a thread's fuel runs out, after it has been refilled. Lets the host and other threads in now
+ * and then. False, with an error that cannot be caught, when the code must stop. Does nothing during boot. */
+bool thread_safepoint(Thread *thread);
+
+/* Gives up the lock until threads_wake is called with `key`, or `until` on os_now's clock if that is not 0,
+ * or for no reason. False as thread_safepoint is. */
+bool thread_sleep_on(Thread *thread, const void *key, uint64_t until);
+void threads_wake(Runtime *runtime, const void *key);
+
+/* For the boot: makes the thread groups and the main Thread object. Initializes what that needs. */
+bool threads_create_main(Thread *thread);
+/* For the collector, which has added to `pending_references`. Runs no Java code and allocates no object. */
+void threads_notice_references(Thread *thread);
+/* Waits until every thread that Java started and that is no daemon has ended. */
+bool threads_await_all(Thread *thread);
+
+/* The interpreter's part of a JavaThread that is otherwise zero. */
+bool stack_create(Thread *thread, JavaThread *java);
+void stack_free(const Runtime *runtime, JavaThread *java);
+
+#endif
