@@ -65,6 +65,8 @@ class _Located(Exception):
     entry: str | None = None  # the file in it
     target: str | None = None  # the other class involved, such as the missing one
 
+    java_stack = ""  # as printStackTrace shows it, without the causes
+
     _notes: Sequence[str] = ()
     _missed_in: Callable[[], ClassLoader | None] | None = None
 
@@ -72,15 +74,17 @@ class _Located(Exception):
     def __notes__(self) -> list[str]:
         # Most misses are caught and dropped, so the search for a near miss waits until someone looks.
         loader = self._missed_in() if self._missed_in else None
+        stack = [self.java_stack] if self.java_stack else []
         if loader is None or self.target is None:
-            return [*self._notes]
+            return [*self._notes, *stack]
         from ._help import missing_class_notes
 
-        return [*self._notes, *missing_class_notes(loader, self.target)]
+        return [*self._notes, *missing_class_notes(loader, self.target), *stack]
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = {**vars(self), "__notes__": list(self.__notes__)}
         state.pop("_missed_in", None)
+        state.pop("throwable", None)
         if isinstance(self.__cause__, _Located | OSError):
             state["__cause__"] = self.__cause__
         return type(self), self.args, state
@@ -200,6 +204,13 @@ class LimitError(_Located):
 
 class SystemExitError(Exception):
     """Java code asked for the process to end."""
+
+    def __init__(self, status: int | str = 0) -> None:
+        self.status = int(status)
+        super().__init__(self.status)
+
+    def __str__(self) -> str:
+        return f"Java code exited with status {self.status}"
 
 
 class CompileError(Exception):

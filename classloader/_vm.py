@@ -9,10 +9,11 @@ from . import _core
 from ._classpath import expand, flatten
 from ._errors import ClosedError
 from ._jdk import find_home
+from ._running import runtime_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
     from typing import Self
 
     from ._classpath import ClassPath, Entry, StrPath
@@ -31,6 +32,9 @@ class VM(_core.VM):
     `java_home` defaults to JAVA_HOME, else to the `java` on PATH. `boot_append`, `ext_dirs`, `add_modules`,
     `add_exports`, `add_opens` and `enable_preview` stand for the options of `java` with those names.
     In a `with` block the VM is the current one, and the block's end closes it.
+
+    Java code sees `properties` as system properties, and may read its class path, the JDK and `allow_read`.
+    `max_heap` and `max_stack` are bytes, or text such as "64m". `timeout` bounds each call, in seconds.
     """
 
     __module__ = "classloader"
@@ -46,6 +50,13 @@ class VM(_core.VM):
         add_exports: str | Iterable[str] = (),
         add_opens: str | Iterable[str] = (),
         enable_preview: bool = False,
+        properties: Mapping[str, str] | None = None,
+        max_heap: int | str = 1 << 30,
+        max_stack: int | str = 2 << 20,
+        timeout: float | None = None,
+        allow_read: StrPath | Iterable[StrPath] = (),
+        _collect_every: int = 0,
+        _jdk_linkers: bool = False,
     ) -> None:
         home = find_home(java_home)
         entries = expand(classpath)
@@ -57,6 +68,11 @@ class VM(_core.VM):
             strings(add_exports),
             strings(add_opens),
             bool(enable_preview),
+            (
+                *runtime_options(properties, max_heap, max_stack, timeout, allow_read),
+                _collect_every,
+                _jdk_linkers,
+            ),
         )
         self._start(home, entries)
 

@@ -71,10 +71,7 @@ class ChildFirstClassLoader(URLClassLoader):
 
 
 def forName(name: str, initialize: bool = True, loader: ClassLoader | EllipsisType | None = ...) -> Class:
-    """As `Class.forName`, array names included.
-
-    Java code cannot be run, so `initialize` must be False.
-    """
+    """As `Class.forName`, array names included."""
     if loader is ...:
         loader = current_vm().app
     elif loader is None:
@@ -83,8 +80,5 @@ def forName(name: str, initialize: bool = True, loader: ClassLoader | EllipsisTy
         raise TypeError(f"loader must be a ClassLoader or None, not {type(loader).__name__}")
     cls = loader._for_name(name)
     if initialize:
-        raise NotImplementedError(
-            f"cannot initialize {name}: classloader does not run Java code. "
-            "Pass initialize=False to load the class without initializing it."
-        )
+        cls.initialize()
     return cls

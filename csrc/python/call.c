@@ -1,21 +1,8 @@
 /* Entering and leaving the core: the VM's lifetime, its lock and the GIL. */
-#include "python/objects.h"
+#include "python/running.h"
 #include "loader/machine.h"
 #include "loader/thread.h"
 #include "scan/load_all.h"
-
-static void detach(Thread *thread)
-{
-    if (!thread->host)
-        thread->host = PyEval_SaveThread();
-}
-
-void thread_attach(Thread *thread)
-{
-    if (thread->host)
-        PyEval_RestoreThread(thread->host);
-    thread->host = NULL;
-}
 
 bool watcher_notify(const Watcher *watcher)
 {
@@ -30,22 +17,9 @@ void *call_watch(Call *call, Watcher *watcher)
 {
     void *outer = call->thread->watcher;
     call->thread->watcher = watcher->callback == Py_None ? NULL : watcher;
-    detach(call->thread);
+    python_host.detach(call->thread);
     return outer;
 }
-
-static bool poll(Thread *thread)
-{
-    thread_attach(thread);
-    /* Calls that the callback makes are not to report to it in turn. */
-    const Watcher *watcher = thread->watcher;
-    thread->watcher = NULL;
-    bool ok = PyErr_CheckSignals() == 0 && (!watcher || watcher_notify(watcher));
-    thread->watcher = (void *)watcher;
-    return ok || thread_catch(thread);
-}
-
-const Host python_host = {.detach = detach, .poll = poll};
 
 bool vm_pin(VmObject *owner)
 {
@@ -59,19 +33,46 @@ bool vm_pin(VmObject *owner)
     return false;
 }
 
+static void free_core(VM *vm)
+{
+    if (vm->runtime) {
+        /* Java's threads may need the GIL in order to end. */
+        PyThreadState *state = vm->runtime->phase == NOT_BOOTED ? NULL : PyEval_SaveThread();
+        runtime_free(vm);
+        if (state)
+            PyEval_RestoreThread(state);
+    }
+    vm_free(vm);
+}
+
+static int close_later(void *owner)
+{
+    vm_close(owner);
+    Py_DECREF(owner);
+    return 0;
+}
+
 static void free_if_idle(VmObject *owner)
 {
     VM *vm = owner->vm;
     if (!vm || owner->pins)
         return;
+    /* Freeing waits for Java's threads, so one of them leaves it to Python's main thread. */
+    if (on_java_thread() && vm->runtime && vm->runtime->phase != NOT_BOOTED) {
+        Py_AddPendingCall(close_later, Py_NewRef(owner));
+        return;
+    }
     owner->vm = NULL;
+    table_free(&owner->wrappers);
     /* At exit the system frees it faster. */
     if (Py_IsInitialized())
-        vm_free(vm);
+        free_core(vm);
+    vm_release_dropped(owner);
     PyObject *loaders = owner->loaders;
     owner->loaders = NULL;
     for (Py_ssize_t i = 0; loaders && i < PyList_GET_SIZE(loaders); i++)
-        Py_CLEAR(((LoaderObject *)PyList_GET_ITEM(loaders, i))->answers);
+        if (PyList_GET_ITEM(loaders, i) != Py_None)
+            Py_CLEAR(((LoaderObject *)PyList_GET_ITEM(loaders, i))->answers);
     Py_XDECREF(loaders);
     Py_CLEAR(owner->misses);
 }
@@ -124,11 +125,13 @@ static bool show_warnings(ModuleState *state, Text warnings)
 bool call_leave(Call *call)
 {
     VmObject *owner = call->owner;
-    Error *error = error_take(&call->thread->error);
+    Error *error = call->thread->error ? take_described_error(call->thread) : NULL;
     Buffer warnings = owner->vm->warnings;
     owner->vm->warnings = (Buffer){0};
     thread_leave(call->thread, &call->fresh);
     thread_attach(call->thread);
+    if (!error && !warnings.data)
+        return true;
     bool ok = !warnings.length || show_warnings(owner->state, buffer_text(&warnings));
     buffer_free(&warnings);
     if (ok && error)

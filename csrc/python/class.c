@@ -4,6 +4,7 @@
 #include <structmember.h>
 
 #include "python/classfile.h"
+#include "python/running.h"
 #include "link/layout.h"
 #include "link/link.h"
 #include "link/select.h"
@@ -13,8 +14,8 @@ PyObject *class_wrap(Class *cls)
 {
     if (!cls || cls->host)
         return Py_NewRef(cls ? cls->host : Py_None);
-    LoaderObject *loader = cls->loader->host;
-    ClassObject *self = PyObject_GC_New(ClassObject, loader->owner->state->class_type);
+    LoaderObject *loader = loader_wrap(cls->loader);
+    ClassObject *self = loader ? PyObject_GC_New(ClassObject, loader->owner->state->class_type) : NULL;
     if (!self)
         return NULL;
     self->loader = (LoaderObject *)Py_NewRef(loader);
@@ -283,6 +284,9 @@ static PyMethodDef class_methods[] = {
      "verify($self, /)\n--\n\nVerifies it and its supertypes."},
     {"link", AS_METHOD(class_link), METH_NOARGS,
      "link($self, /)\n--\n\nVerifies and prepares it and its supertypes."},
+    {"initialize", AS_METHOD(class_initialize), METH_NOARGS,
+     "initialize($self, /)\n--\n\nLinks it, and runs its superclasses' static initializers and its own."},
+    {"_run_main", AS_METHOD(class_run_main), METH_VARARGS, NULL},
     {"resolve", AS_METHOD(class_resolve), METH_NOARGS,
      "resolve($self, /)\n--\n\nLinks it, resolves every symbolic reference, and raises the first failure."},
     {"field", AS_METHOD(class_field), METH_VARARGS | METH_KEYWORDS,

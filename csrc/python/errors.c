@@ -1,33 +1,5 @@
 /* The one place where errors become Python exceptions, and Python exceptions errors. */
-#include "python/objects.h"
-
-/* A Python exception on its way through the core. */
-typedef struct Carried {
-    Foreign foreign;
-    PyObject *exception;
-    VmObject *owner;
-    struct Carried *next;
-} Carried;
-
-/* Runs without the GIL. */
-static void drop_carried(Foreign *foreign)
-{
-    Carried *carried = (Carried *)foreign;
-    carried->next = atomic_load(&carried->owner->dropped);
-    while (!atomic_compare_exchange_weak(&carried->owner->dropped, &carried->next, carried)) {
-    }
-}
-
-void vm_release_dropped(VmObject *owner)
-{
-    if (!atomic_load_explicit(&owner->dropped, memory_order_relaxed))
-        return;
-    for (Carried *carried = atomic_exchange(&owner->dropped, NULL), *next; carried; carried = next) {
-        next = carried->next;
-        Py_DECREF(carried->exception);
-        free(carried);
-    }
-}
+#include "python/running.h"
 
 static PyObject *take_exception(void)
 {
@@ -60,28 +32,58 @@ static ErrorKind kind_of(ModuleState *state, PyObject *exception)
     return is_of_kind(state, exception, ERROR_LIMIT) ? ERROR_LIMIT : ERROR_FOREIGN;
 }
 
+/* Java cannot catch an exception of the host's that has no message: see error_is_catchable. */
+static void write_message(Buffer *out, ModuleState *state, PyObject *exception, ErrorKind kind)
+{
+    if (kind == ERROR_FOREIGN) {
+        if (!PyErr_GivenExceptionMatches(exception, PyExc_Exception) ||
+            is_of_kind(state, exception, ERROR_EXIT))
+            return;
+        buffer_format(out, "%s", Py_TYPE(exception)->tp_name);
+    }
+    PyObject *text = PyObject_Str(exception);
+    if (text && PyUnicode_GET_LENGTH(text)) {
+        buffer_format(out, "%s", out->length ? ": " : "");
+        text_from_py(out, text, "a message");
+    }
+    Py_XDECREF(text);
+    PyErr_Clear();
+}
+
+/* The throwable that the exception came from, as Error.thrown; NULL if it came from none of this VM's. */
+static Foreign *carry_throwable(VmObject *owner, PyObject *exception)
+{
+    PyObject *throwable = PyObject_GetAttrString(exception, "throwable");
+    Object *object = throwable && owner->vm ? object_in(owner, throwable) : NULL;
+    const Class *root = object ? object->cls : NULL;
+    while (root && root->name != owner->vm->known.throwable)
+        root = root->super;
+    Carried *carried = root ? carry(owner, throwable) : NULL;
+    if (carried)
+        carried->handle.object = object;
+    Py_XDECREF(throwable);
+    PyErr_Clear();
+    return carried ? &carried->handle.foreign : NULL;
+}
+
 bool thread_catch(Thread *thread)
 {
     VmObject *owner = owner_of(thread->vm);
     PyObject *exception = take_exception();
     ErrorKind kind = kind_of(owner->state, exception);
     Buffer message = {0};
-    PyObject *text = kind == ERROR_FOREIGN ? NULL : PyObject_Str(exception);
-    if (text)
-        text_from_py(&message, text, "a message");
-    Py_XDECREF(text);
-    PyErr_Clear();
+    write_message(&message, owner->state, exception, kind);
     Error *error = NULL;
     fail(&error, kind, "%s", buffer_string(&message));
     buffer_free(&message);
-    Carried *carried = error->kind == kind ? malloc(sizeof *carried) : NULL;
+    Carried *carried = error->kind == kind ? carry(owner, exception) : NULL;
     if (carried) {
-        *carried = (Carried){{drop_carried}, exception, owner, NULL};
-        error->foreign = &carried->foreign;
+        error->foreign = &carried->handle.foreign;
+        error->thrown = kind >= ERROR_CLASS_NOT_FOUND ? carry_throwable(owner, exception) : NULL;
     } else {
-        Py_DECREF(exception);
         fail_no_memory(&error);
     }
+    Py_DECREF(exception);
     error_clear(&thread->error);
     thread->error = error;
     return false;
@@ -144,22 +146,39 @@ static bool prune_misses(VmObject *owner)
 /* Tells the exception which loader to ask for help, and the VM that it must do so before it closes. */
 static bool offer_help(VmObject *owner, PyObject *exception, uint32_t loader_id)
 {
-    PyObject *loader = PyList_GetItem(owner->loaders, loader_id - 1);
-    PyObject *reference = loader ? PyWeakref_NewRef(loader, NULL) : NULL;
+    PyObject *loader = loader_id <= PyList_GET_SIZE(owner->loaders)
+                           ? PyList_GET_ITEM(owner->loaders, loader_id - 1)
+                           : Py_None;
+    if (loader == Py_None)
+        return true;
+    PyObject *reference = PyWeakref_NewRef(loader, NULL);
     bool ok = reference && PyObject_SetAttr(exception, owner->state->strings._missed_in, reference) == 0;
     Py_XDECREF(reference);
     return ok && prune_misses(owner) && py_append(owner->misses, PyWeakref_NewRef(exception, NULL));
 }
 
+static bool set_throwable(VmObject *owner, PyObject *exception, const Error *error)
+{
+    Description *description = (Description *)error->thrown;
+    const Object *throwable = description->alias.object;
+    Handle *root = description->root;
+    description->root = NULL;
+    return !root ||
+           (set_attribute(exception, "throwable", object_wrap(owner, root)) &&
+            set_attribute(exception, "java_name", py_class_name(symbol_text(throwable->cls->name))) &&
+            set_attribute(exception, "java_stack", py_text(buffer_text(&description->stack))));
+}
+
 PyObject *py_exception(ModuleState *state, VmObject *owner, const Error *error)
 {
     if (error->foreign)
-        return Py_NewRef(((Carried *)error->foreign)->exception);
+        return Py_NewRef(((Carried *)error->foreign)->object);
     PyObject *type = exception_type(state, error->kind);
     PyObject *message = type ? py_string(error->message) : NULL;
     PyObject *exception = message ? PyObject_CallOneArg(type, message) : NULL;
     Py_XDECREF(message);
     bool ok = exception && set_details(exception, error) &&
+              (!owner || !error_is_described(error) || set_throwable(owner, exception, error)) &&
               (!owner || !error->missed_in || offer_help(owner, exception, error->missed_in));
     if (ok && error->cause) {
         PyObject *cause = py_exception(state, owner, error->cause);

@@ -17,6 +17,7 @@ static Class *call_hook(Thread *thread, Loader *loader, Text request, PyObject *
     Py_XDECREF(result);
     if (PyErr_Occurred())
         thread_catch(thread);
+    callback_end(thread);
     thread_lock(thread);
     /* An exception of the hook's own says more than that the VM has closed. */
     if (thread->error && thread->error->kind != ERROR_CLASS_NOT_FOUND)
@@ -77,7 +78,7 @@ bool loader_refresh_hooks(LoaderObject *self)
         return false;
     bool ok = true;
     for (const Loader *loader = self->loader; ok && loader->role == ROLE_CUSTOM; loader = loader->parent)
-        ok = refresh(loader->host);
+        ok = !loader->host || refresh(loader->host);
     vm_unpin(self->owner, NULL);
     return ok;
 }

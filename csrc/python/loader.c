@@ -23,20 +23,37 @@ static PyObject *loader_type_new(PyTypeObject *type, PyObject *Py_UNUSED(args), 
     return (PyObject *)self;
 }
 
-/* Ties the two together. Cannot fail, and runs no Python, once the VM's list holds the object. */
+/* Ties the two together. Cannot fail, and runs no Python, once the VM's list has a place for it. */
 static void adopt(VmObject *owner, LoaderObject *self, Loader *loader)
 {
     self->owner = (VmObject *)Py_NewRef(owner);
     self->loader = loader;
     loader->host = self;
+    PyList_SetItem(owner->loaders, loader->id - 1, Py_NewRef(self));
 }
 
-bool loader_wrap(VmObject *owner, Loader *loader)
+/* Lengthens the VM's list of loaders. Runs no Python. */
+static bool make_places(VmObject *owner, size_t count)
 {
+    while ((size_t)PyList_GET_SIZE(owner->loaders) < count)
+        if (PyList_Append(owner->loaders, Py_None) < 0)
+            return false;
+    return true;
+}
+
+LoaderObject *loader_wrap(Loader *loader)
+{
+    if (loader->host)
+        return loader->host;
+    VmObject *owner = owner_of(loader->vm);
     LoaderObject *self = allocate(owner->state->loader_type);
-    if (self)
+    /* The allocation can collect garbage, and so run code that wraps the same loader. */
+    if (self && (self->name = py_string(loader->name)) && make_places(owner, loader->id) && !loader->host) {
+        self->made_by_java = loader->role == ROLE_CUSTOM;
         adopt(owner, self, loader);
-    return py_append(owner->loaders, (PyObject *)self) && (self->name = py_string(loader->name));
+    }
+    Py_XDECREF(self);
+    return loader->host;
 }
 
 static const char *type_name(LoaderObject *self)
@@ -50,7 +67,7 @@ bool loader_remember(LoaderObject *self, const char *kind, PyObject *what)
     return what && py_append(self->history, Py_BuildValue("(sN)", kind, what));
 }
 
-/* Makes the C loader. Appending to a list runs no Python, so the list stays parallel to the VM's own. */
+/* Makes the C loader. */
 static bool create(LoaderObject *self, LoaderObject *parent, const char *name, bool child_first)
 {
     Call call;
@@ -58,11 +75,10 @@ static bool create(LoaderObject *self, LoaderObject *parent, const char *name, b
     if (!call_begin(&call, owner))
         return false;
     Error **error = &call.thread->error;
-    Py_ssize_t count = PyList_GET_SIZE(owner->loaders);
     if (self->owner) {
         fail(error, ERROR_VALUE,
              "this loader already has a parent: call ClassLoader.__init__ once, before any use");
-    } else if (PyList_Append(owner->loaders, (PyObject *)self) < 0) {
+    } else if (!make_places(owner, owner->vm->loaders.count + 1)) {
         PyErr_Clear();
         fail_no_memory(error);
     } else {
@@ -70,8 +86,6 @@ static bool create(LoaderObject *self, LoaderObject *parent, const char *name, b
         if (loader) {
             loader->child_first = child_first;
             adopt(owner, self, loader);
-        } else {
-            PySequence_DelItem(owner->loaders, count);
         }
     }
     bool ok = call_leave(&call) && (self->name || (self->name = py_string(self->loader->name)));
@@ -206,7 +220,8 @@ static PyObject *loader_get_parent(LoaderObject *self, void *Py_UNUSED(unused))
 {
     if (!pin(self))
         return NULL;
-    return vm_unpin(self->owner, Py_NewRef(self->loader->parent ? self->loader->parent->host : Py_None));
+    Loader *parent = self->loader->parent;
+    return vm_unpin(self->owner, Py_XNewRef(parent ? (PyObject *)loader_wrap(parent) : Py_None));
 }
 
 /* For a subclass whose __init__ assigns its parent instead of passing it on. */
@@ -242,7 +257,8 @@ static PyObject *loader_get_classes(LoaderObject *self, void *Py_UNUSED(unused))
         (Class **)arena_copy(&arena, (void *)self->loader->defined.items, count * sizeof(Class *));
     PyObject *classes = !call_leave(&call) ? NULL : defined ? PyDict_New() : PyErr_NoMemory();
     for (size_t i = 0; classes && defined && i < count; i++)
-        if (!py_put(classes, py_class_name(symbol_text(defined[i]->name)), class_wrap(defined[i])))
+        if (defined[i]->kind != CLASS_HIDDEN &&
+            !py_put(classes, py_class_name(symbol_text(defined[i]->name)), class_wrap(defined[i])))
             Py_CLEAR(classes);
     arena_free(&arena);
     return vm_unpin(self->owner, classes);

@@ -68,12 +68,13 @@ PyObject *package_call(ModuleState *state, PackageName name, const char *format,
     return result;
 }
 
-/* Only the forking thread lives on in the child, so a VM that any call was in is beyond repair there. */
+/* Only the forking thread lives on in the child, so a VM that any call was in, or that has threads of its
+ * own, is beyond repair there. */
 static PyObject *after_fork(PyObject *module, PyObject *Py_UNUSED(unused))
 {
     const ModuleState *state = PyModule_GetState(module);
     for (VmObject *owner = state->vms; owner; owner = owner->next) {
-        if (owner->vm && (owner->pins || owner->vm->claims)) {
+        if (owner->vm && (owner->pins || owner->vm->claims || owner->java_threads)) {
             owner->closed = owner->vm->closed = true;
             owner->pins++;
         }
@@ -105,7 +106,8 @@ static int module_exec(PyObject *module)
          (state->lock_type = module_add_type(module, &lock_spec)) &&
          (state->class_type = module_add_type(module, &class_spec)) &&
          (state->field_type = module_add_type(module, &field_spec)) &&
-         (state->method_type = module_add_type(module, &method_spec));
+         (state->method_type = module_add_type(module, &method_spec)) &&
+         (state->object_type = module_add_type(module, &object_spec));
     return ok && classfile_add_types(module, state) == 0 ? register_after_fork(module) : -1;
 }
 

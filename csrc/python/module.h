@@ -18,7 +18,8 @@
     X(lock_type)        \
     X(class_type)       \
     X(field_type)       \
-    X(method_type)
+    X(method_type)      \
+    X(object_type)
 
 /* What C needs from the Python package, imported on first use: id, module, attribute. */
 #define PACKAGE_NAMES(X)                                       \

@@ -15,14 +15,22 @@ typedef struct VmObject {
     ModuleState *state;
     VM *vm;            /* NULL before __init__, and once freed */
     Host host;         /* the VM points here */
-    PyObject *loaders; /* a list, parallel to vm->loaders */
+    PyObject *loaders; /* a list, parallel to vm->loaders as far as it goes; None for one not yet wrapped */
     PyObject *misses;  /* weak references to exceptions whose help has yet to be worked out */
     Py_ssize_t misses_pruned;
     size_t pins;
     size_t tracing;
     size_t epoch; /* changes when a loader might answer a name differently than before */
     bool closed;
-    _Atomic(struct Carried *) dropped; /* exceptions that the core is done with, to release under the GIL */
+    struct Carried *carried;           /* every Python object that the core holds */
+    _Atomic(struct Carried *) dropped; /* those that it is done with, to release under the GIL */
+    Table wrappers;                    /* a Java object to its JavaObject, without a reference */
+    PyInterpreterState *interpreter;
+    atomic_uint java_threads;
+    struct Undecoded {
+        char bytes[4];
+        size_t length;
+    } undecoded[2]; /* the start of a character that Java has yet to finish, on each stream */
     struct VmObject *next, **link;
 } VmObject;
 
@@ -37,6 +45,7 @@ typedef struct LoaderObject {
     PyObject *answers; /* a dict of what loadClass has answered since `epoch` */
     size_t epoch;
     unsigned overrides;
+    bool made_by_java;
     PyObject *weak_references;
 } LoaderObject;
 
@@ -73,10 +82,15 @@ PyObject *call_return_class(Call *call, Class *cls);
 
 /* For code that the core calls: takes back the GIL, if this thread has released it. */
 void thread_attach(Thread *thread);
+/* Due after such code has run Python, before it takes the lock again. */
+void callback_end(Thread *thread);
 /* Moves the Python exception into `thread->error`. Always false. */
 bool thread_catch(Thread *thread);
 void vm_release_dropped(VmObject *owner);
+int vm_traverse_carried(const VmObject *owner, visitproc visit, void *arg);
 extern const Host python_host;
+/* Whether some VM's Java code started the calling thread. */
+bool on_java_thread(void);
 
 static inline VmObject *owner_of(const VM *vm)
 {
@@ -102,8 +116,8 @@ PyObject *method_wrap(Method *method);
 Class *class_unwrap(VmObject *owner, PyObject *object, const char *what);
 Method *method_unwrap(VmObject *owner, PyObject *object);
 
-/* Makes the object of a built-in loader. */
-bool loader_wrap(VmObject *owner, Loader *loader);
+/* A borrowed reference to its object, which is made on first use for a built-in loader or one of Java's. */
+LoaderObject *loader_wrap(Loader *loader);
 /* Binds the loader if its __init__ never did, notices changed overrides in it and its ancestors, and begins
  * a call. */
 bool loader_begin(Call *call, LoaderObject *self);
@@ -154,6 +168,6 @@ PyObject *py_method_label(const MethodDef *def);
 #define WRAPPER_FLAGS \
     (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION)
 
-extern PyType_Spec vm_spec, loader_spec, lock_spec, class_spec, field_spec, method_spec;
+extern PyType_Spec vm_spec, loader_spec, lock_spec, class_spec, field_spec, method_spec, object_spec;
 
 #endif

@@ -52,7 +52,8 @@ static PyObject *look_up(LoaderObject *self, PyObject *name, Lookup *lookup, boo
 static PyObject *load_and_remember(LoaderObject *self, PyObject *name)
 {
     bool stable = false;
-    PyObject *cls = look_up(self, name, loader_delegate, &stable);
+    PyObject *cls = self->made_by_java ? look_up(self, name, loader_ask, NULL)
+                                       : look_up(self, name, loader_delegate, &stable);
     if (!cls || !stable || !PyUnicode_CheckExact(name) || self->owner->tracing || self->owner->closed ||
         !self->answers)
         return cls;

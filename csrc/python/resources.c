@@ -100,7 +100,8 @@ static PyObject *delegate(LoaderObject *self, PyObject *given, bool all)
         Loader **end = route.order + sizeof route.order / sizeof route.order[0];
         for (Loader **next = route.order; list && next < end && *next && (all || !PyList_GET_SIZE(list));
              next++)
-            if (!ask((*next)->host, methods[all][*next == self->loader], given, all, list))
+            if (!loader_wrap(*next) ||
+                !ask((*next)->host, methods[all][*next == self->loader], given, all, list))
                 Py_CLEAR(list);
         vm_unpin(self->owner, NULL);
     }

@@ -83,8 +83,10 @@ static PyObject *steps_to_list(const Steps *steps, bool resource)
     uint32_t deepest = UINT32_MAX;
     for (size_t i = 0; list && i < steps->count; i++) {
         const Step *step = &steps->items[i];
-        int overridden =
-            resource && step->loader->depth < deepest ? loader_overrides_resources(step->loader->host) : 0;
+        int overridden = !loader_wrap((Loader *)step->loader) ? -1
+                         : resource && step->loader->depth < deepest
+                             ? loader_overrides_resources(step->loader->host)
+                             : 0;
         deepest = step->loader->depth < deepest ? step->loader->depth : deepest;
         if (overridden < 0 ||
             (overridden &&

@@ -1,5 +1,5 @@
 /* The VM type. classloader.VM derives from it, and finds the JDK and expands class paths. */
-#include "python/objects.h"
+#include "python/running.h"
 #include "loader/machine.h"
 #include "loader/trace.h"
 
@@ -11,6 +11,7 @@ static PyObject *vm_type_new(PyTypeObject *type, PyObject *Py_UNUSED(args), PyOb
     ModuleState *state = module_state_of(type);
     self->state = state;
     self->host = python_host;
+    self->interpreter = PyInterpreterState_Get();
     self->next = state->vms;
     self->link = &state->vms;
     if (self->next)
@@ -19,27 +20,75 @@ static PyObject *vm_type_new(PyTypeObject *type, PyObject *Py_UNUSED(args), PyOb
     return (PyObject *)self;
 }
 
-/* Encodes a sequence of str as the system encodes file names. */
-static bool string_list(Arena *arena, PyObject *sequence, StringList *list)
+static bool path_from_py(Buffer *out, PyObject *path)
+{
+    PyObject *bytes = NULL;
+    if (!PyUnicode_FSConverter(path, (void *)&bytes))
+        return false;
+    buffer_append(out, text_of(PyBytes_AS_STRING(bytes)));
+    Py_DECREF(bytes);
+    return true;
+}
+
+static bool property_from_py(Buffer *out, PyObject *text)
+{
+    return text_from_py(out, text, "a property's name or value");
+}
+
+/* Encodes each item of a sequence. The list ends in NULL too. */
+static bool encode_list(Arena *arena, PyObject *sequence, bool (*encode)(Buffer *, PyObject *),
+                        StringList *list)
 {
     PyObject *items = PySequence_Tuple(sequence);
     if (!items)
         return false;
     size_t count = (size_t)PyTuple_GET_SIZE(items);
-    const char **strings = (const char **)arena_alloc(arena, count * sizeof *strings);
+    const char **strings = (const char **)arena_alloc(arena, (count + 1) * sizeof *strings);
     bool ok = strings || PyErr_NoMemory();
     for (size_t i = 0; ok && i < count; i++) {
-        PyObject *bytes = NULL;
-        ok = PyUnicode_FSConverter(PyTuple_GET_ITEM(items, i), (void *)&bytes) &&
-             ((strings[i] = arena_string(arena, text_of(PyBytes_AS_STRING(bytes)))) || PyErr_NoMemory());
-        Py_XDECREF(bytes);
+        Buffer text = {0};
+        ok = encode(&text, PyTuple_GET_ITEM(items, i)) &&
+             ((!text.failed && (strings[i] = arena_string(arena, buffer_text(&text)))) || PyErr_NoMemory());
+        buffer_free(&text);
     }
     Py_DECREF(items);
     *list = (StringList){strings, count};
     return ok;
 }
 
-static bool start(VmObject *self, const VmOptions *options)
+static bool string_list(Arena *arena, PyObject *sequence, StringList *list)
+{
+    return encode_list(arena, sequence, path_from_py, list);
+}
+
+/* `given` is what _running.runtime_options gives. */
+static bool runtime_options(Arena *arena, PyObject *given, const VmOptions *vm, RuntimeOptions *options)
+{
+    PyObject *properties, *allow_read;
+    unsigned long long heap, stack, timeout;
+    unsigned collect_every;
+    int jdk_linkers;
+    StringList pairs, readable;
+    if (!PyArg_ParseTuple(given, "OKKKOIp", &properties, &heap, &stack, &timeout, &allow_read, &collect_every,
+                          &jdk_linkers) ||
+        !encode_list(arena, properties, property_from_py, &pairs) ||
+        !string_list(arena, allow_read, &readable))
+        return false;
+    *options = (RuntimeOptions){.max_heap = heap,
+                                .max_stack = stack,
+                                .timeout = timeout,
+                                .java_home = vm->java_home,
+                                .properties = pairs.items,
+                                .allow_read = readable.items,
+                                .add_modules = vm->jdk.add_modules.items,
+                                .add_exports = vm->jdk.add_exports.items,
+                                .add_opens = vm->jdk.add_opens.items,
+                                .collect_every = collect_every,
+                                .jdk_linkers = jdk_linkers};
+    return true;
+}
+
+static bool start(VmObject *self, const VmOptions *options, const RuntimeOptions *running)
 {
     if (self->vm || self->closed) {
         PyErr_SetString(PyExc_RuntimeError, "a VM cannot be initialized twice");
@@ -50,8 +99,9 @@ static bool start(VmObject *self, const VmOptions *options)
     if (!self->vm)
         return py_raise(self->state, &error);
     VM *vm = self->vm;
-    bool ok = (self->loaders = PyList_New(0)) && (self->misses = PyList_New(0)) &&
-              loader_wrap(self, vm->boot) && loader_wrap(self, vm->platform) && loader_wrap(self, vm->app);
+    bool ok = (runtime_new(vm, running, &error) || py_raise(self->state, &error)) &&
+              (self->loaders = PyList_New(0)) && (self->misses = PyList_New(0)) && loader_wrap(vm->boot) &&
+              loader_wrap(vm->platform) && loader_wrap(vm->app);
     /* Leaving a call shows the warnings that starting gave. */
     Call call;
     ok = ok && call_begin(&call, self);
@@ -67,15 +117,16 @@ static bool start(VmObject *self, const VmOptions *options)
 static int vm_init(VmObject *self, PyObject *args, PyObject *keywords)
 {
     static char *names[] = {"java_home",   "classpath", "boot_append",    "ext_dirs", "add_modules",
-                            "add_exports", "add_opens", "enable_preview", NULL};
-    PyObject *home, *classpath, *boot_append, *ext_dirs, *modules, *exports, *opens;
+                            "add_exports", "add_opens", "enable_preview", "running",  NULL};
+    PyObject *home, *classpath, *boot_append, *ext_dirs, *modules, *exports, *opens, *running;
     int preview;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&OOOOOOp", names, PyUnicode_FSConverter, &home,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&OOOOOOpO!", names, PyUnicode_FSConverter, &home,
                                      &classpath, &boot_append, &ext_dirs, &modules, &exports, &opens,
-                                     &preview))
+                                     &preview, &PyTuple_Type, &running))
         return -1;
     Arena arena = {0};
     StringList directories;
+    RuntimeOptions runtime;
     VmOptions options = {.java_home = PyBytes_AS_STRING(home),
                          .ext_dirs = ext_dirs == Py_None ? NULL : &directories,
                          .enable_preview = preview,
@@ -83,7 +134,9 @@ static int vm_init(VmObject *self, PyObject *args, PyObject *keywords)
     bool ok = (ext_dirs == Py_None || string_list(&arena, ext_dirs, &directories)) &&
               string_list(&arena, modules, &options.jdk.add_modules) &&
               string_list(&arena, exports, &options.jdk.add_exports) &&
-              string_list(&arena, opens, &options.jdk.add_opens) && start(self, &options) && vm_pin(self);
+              string_list(&arena, opens, &options.jdk.add_opens) &&
+              runtime_options(&arena, running, &options, &runtime) && start(self, &options, &runtime) &&
+              vm_pin(self);
     arena_free(&arena);
     Py_DECREF(home);
     if (!ok)
@@ -99,7 +152,7 @@ static int vm_traverse(VmObject *self, visitproc visit, void *arg)
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(self->loaders);
     Py_VISIT(self->misses);
-    return 0;
+    return vm_traverse_carried(self, visit, arg);
 }
 
 static int vm_clear(VmObject *self)
@@ -117,7 +170,9 @@ static void vm_dealloc(VmObject *self)
         *self->link = self->next;
     if (self->next)
         self->next->link = self->link;
-    type->tp_free(self);
+    /* At exit Java's threads are left waiting, and they point here. */
+    if (Py_IsInitialized() || !self->java_threads)
+        type->tp_free(self);
     Py_DECREF(type);
 }
 
@@ -136,7 +191,19 @@ static PyObject *vm_get_loader(VmObject *self, void *role)
 
 static PyObject *vm_get_loaders(VmObject *self, void *Py_UNUSED(unused))
 {
-    return vm_pin(self) ? vm_unpin(self, PySequence_List(self->loaders)) : NULL;
+    Call call;
+    if (!call_begin(&call, self))
+        return NULL;
+    Arena arena = {0};
+    size_t count = self->vm->loaders.count;
+    Loader **loaders =
+        (Loader **)arena_copy(&arena, (void *)self->vm->loaders.items, count * sizeof(Loader *));
+    PyObject *list = !call_leave(&call) ? NULL : loaders ? PyList_New(0) : PyErr_NoMemory();
+    for (size_t i = 0; list && loaders && i < count; i++)
+        if (!py_append(list, Py_XNewRef(loader_wrap(loaders[i]))))
+            Py_CLEAR(list);
+    arena_free(&arena);
+    return vm_unpin(self, list);
 }
 
 static PyObject *vm_get_java_version(VmObject *self, void *Py_UNUSED(unused))
@@ -155,17 +222,21 @@ static PyObject *vm_stats(VmObject *self, PyObject *Py_UNUSED(unused))
     if (!call_begin(&call, self))
         return NULL;
     Stats stats = self->vm->stats;
+    HeapStats heap = heap_stats(self->vm->runtime);
+    size_t loaders = self->vm->loaders.count;
     if (!call_leave(&call))
         return vm_unpin(self, NULL);
     typedef unsigned long long Count;
     return vm_unpin(
-        self,
-        Py_BuildValue("{sK sK sK sK sd sK sd sn sK}", "classes_loaded", (Count)stats.classes_loaded,
-                      "classes_linked", (Count)stats.classes_linked, "bytes_loaded",
-                      (Count)stats.bytes_loaded, "delegations", (Count)stats.delegations, "delegation_time",
-                      (double)stats.delegation_time / 1e9, "find_class_calls", (Count)stats.find_class_calls,
-                      "find_class_time", (double)stats.find_class_time / 1e9, "loaders",
-                      PyList_GET_SIZE(self->loaders), "symbols", (Count)symbols_count(self->vm->symbols)));
+        self, Py_BuildValue(
+                  "{sK sK sK sK sd sK sd sK sK sK sK sK sK sd}", "classes_loaded",
+                  (Count)stats.classes_loaded, "classes_linked", (Count)stats.classes_linked, "bytes_loaded",
+                  (Count)stats.bytes_loaded, "delegations", (Count)stats.delegations, "delegation_time",
+                  (double)stats.delegation_time / 1e9, "find_class_calls", (Count)stats.find_class_calls,
+                  "find_class_time", (double)stats.find_class_time / 1e9, "loaders", (Count)loaders,
+                  "symbols", (Count)symbols_count(self->vm->symbols), "heap_used", (Count)heap.used,
+                  "heap_committed", (Count)heap.committed, "heap_limit", (Count)heap.limit, "collections",
+                  (Count)heap.collections, "collection_time", (double)heap.collection_time / 1e9));
 }
 
 static PyObject *vm_start_trace(VmObject *self, PyObject *Py_UNUSED(unused))
