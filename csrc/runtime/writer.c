@@ -197,9 +197,15 @@ void emit_string(Writer *writer, Text text)
     put(&writer->code, add_entry(writer, TAG_STRING, add_utf8(writer, text)), 2);
 }
 
+void emit_short(Writer *writer, int16_t value)
+{
+    emit(writer, OP_SIPUSH);
+    put(&writer->code, (uint16_t)value, 2);
+}
+
 void emit_class(Writer *writer, Opcode opcode, Text name)
 {
-    emit_with_effect(writer, opcode, opcode == OP_NEW);
+    emit_with_effect(writer, opcode, opcode == OP_NEW || opcode == OP_LDC_W);
     put(&writer->code, add_class(writer, name), 2);
 }
 

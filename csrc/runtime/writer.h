@@ -50,7 +50,8 @@ void emit_return(Writer *writer, char kind);
 /* Loads each parameter of a method descriptor, the first from `local`. */
 void emit_parameters(Writer *writer, Text descriptor, unsigned local);
 void emit_string(Writer *writer, Text text);
-/* new, anewarray, checkcast or instanceof. */
+void emit_short(Writer *writer, int16_t value);
+/* new, anewarray, checkcast, instanceof or ldc_w. */
 void emit_class(Writer *writer, Opcode opcode, Text name);
 /* A field instruction, or a call of a class's method, or invokeinterface. */
 void emit_member(Writer *writer, Opcode opcode, Text owner, Text name, Text descriptor);
