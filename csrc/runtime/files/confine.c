@@ -1,0 +1,296 @@
+#include "runtime/files/confine.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/unicode.h"
+#include "model/loader.h"
+#include "runtime/java.h"
+#include "source/classpath.h"
+
+enum { MAX_LINKS = 40 };
+
+/* One path being followed, a name at a time. realpath would not do: "/secret/../granted" would tell whether
+ * /secret exists. */
+typedef struct Walk {
+    Thread *thread;
+    Confinement *confinement;
+    Place *place; /* its `real` is the part walked so far; empty at the root */
+    char rest[PATH_MAX];
+    size_t next;       /* in `rest` */
+    size_t from_links; /* `rest` up to here is the text of links, which Java code did not choose */
+    unsigned links;
+    bool knows_class_paths;
+} Walk;
+
+static void grant_free(Grant *grant)
+{
+    free(grant->named);
+    free(grant->real);
+    *grant = (Grant){0};
+}
+
+static void grants_truncate(GrantList *grants, size_t count)
+{
+    while (grants->count > count)
+        grant_free(&grants->items[--grants->count]);
+}
+
+static bool grant_set(Thread *thread, Grant *grant, Text path)
+{
+    grant->named = text_copy(path);
+    grant->real = grant->named ? realpath(grant->named, NULL) : NULL;
+    return grant->named || fail_no_memory(&thread->error);
+}
+
+static bool grants_add(Thread *thread, GrantList *grants, Text path)
+{
+    if (!VECTOR_RESERVE(grants, grants->count + 1))
+        return fail_no_memory(&thread->error);
+    return grant_set(thread, &grants->items[grants->count], path) && ++grants->count;
+}
+
+void confine_free(Confinement *confinement)
+{
+    grant_free(&confinement->home);
+    grant_free(&confinement->directory);
+    grants_truncate(&confinement->allowed, 0);
+    grants_truncate(&confinement->class_paths, 0);
+    free(confinement->allowed.items);
+    free(confinement->class_paths.items);
+}
+
+const char *confine_directory(Thread *thread, Confinement *confinement)
+{
+    if (!confinement->directory.named) {
+        Buffer modified = {0}, path = {0};
+        string_append(&modified, runtime_of(thread),
+                      GET(thread, NULL, "jdk/internal/util/StaticProperty.USER_DIR").o);
+        unicode_append_standard(&path, buffer_text(&modified));
+        if (modified.failed || path.failed)
+            fail_no_memory(&thread->error);
+        else
+            grant_set(thread, &confinement->directory, path.length ? buffer_text(&path) : TEXT("/"));
+        buffer_free(&modified);
+        buffer_free(&path);
+    }
+    return confinement->directory.named;
+}
+
+static bool grant_options(Thread *thread, Confinement *confinement)
+{
+    if (confinement->home.named)
+        return true;
+    const RuntimeOptions *options = &runtime_of(thread)->options;
+    for (const char *const *path = options->allow_read; path && *path; path++) {
+        if (!grants_add(thread, &confinement->allowed, text_of(*path)))
+            return false;
+    }
+    return grant_set(thread, &confinement->home, text_of(options->java_home));
+}
+
+/* The file or directory on disk that holds a source. */
+static Text source_file(const Source *source)
+{
+    const char *inner = source->kind == SOURCE_ARCHIVE ? strstr(source->name, "!/") : NULL;
+    for (; inner; inner = strstr(inner + 1, "!/")) {
+        Text outer = {source->name, (size_t)(inner - source->name)};
+        char *path = text_copy(outer);
+        struct stat status;
+        bool is_file = path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+        free(path);
+        if (is_file)
+            return outer;
+    }
+    return text_of(source->name);
+}
+
+/* Brings the list up to date, keeping the grants at its start that have not changed. Loaders that Java code
+ * made have no ClassPath, so they grant nothing. */
+static void grant_class_paths(Thread *thread, GrantList *grants)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < thread->vm->loaders.count && !thread->error; i++) {
+        const Loader *loader = thread->vm->loaders.items[i];
+        const Source *source;
+        for (size_t position = 0; loader && loader->path; position++) {
+            if (!classpath_source(loader->path, position, &source, &thread->error) || !source)
+                break;
+            if (source->kind != SOURCE_DIRECTORY && source->kind != SOURCE_ARCHIVE)
+                continue;
+            Text file = source_file(source);
+            if (count == grants->count || !text_equal(text_of(grants->items[count].named), file)) {
+                grants_truncate(grants, count);
+                if (!grants_add(thread, grants, file))
+                    break;
+            }
+            count++;
+        }
+    }
+    grants_truncate(grants, count);
+}
+
+/* Whether `path` is `directory` or lies below it. */
+static bool is_within(const char *path, const char *directory)
+{
+    if (!path || !directory)
+        return false;
+    size_t length = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
+    return strncmp(path, directory, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+static Sight grant_sight(Grant *grant, const char *real)
+{
+    if (!grant->real)
+        grant->real = realpath(grant->named, NULL);
+    if (is_within(real, grant->real))
+        return SIGHT_READABLE;
+    return is_within(grant->real, real) || is_within(grant->named, real) ? SIGHT_ON_THE_WAY : SIGHT_HIDDEN;
+}
+
+static Sight widest_sight(Sight sight, const GrantList *grants, const char *real)
+{
+    for (size_t i = 0; i < grants->count && sight != SIGHT_READABLE; i++) {
+        Sight other = grant_sight(&grants->items[i], real);
+        sight = other > sight ? other : sight;
+    }
+    return sight;
+}
+
+/* Class paths come last, because listing one opens all its jars. */
+static Sight judge(Walk *walk)
+{
+    Confinement *confinement = walk->confinement;
+    const char *real = walk->place->real;
+    Sight sight = widest_sight(grant_sight(&confinement->home, real), &confinement->allowed, real);
+    if (sight == SIGHT_READABLE)
+        return sight;
+    if (!walk->knows_class_paths)
+        grant_class_paths(walk->thread, &confinement->class_paths);
+    walk->knows_class_paths = true;
+    if (is_within(confinement->directory.real, real))
+        sight = SIGHT_ON_THE_WAY;
+    return widest_sight(sight, &confinement->class_paths, real);
+}
+
+/* The true reason for a failure is told only where Java code may look. */
+static int refuse(Walk *walk, int code)
+{
+    return judge(walk) == SIGHT_READABLE ? code : ENOENT;
+}
+
+static void go_up(Place *place)
+{
+    place->real[text_before_last(text_of(place->real), '/').length] = '\0';
+}
+
+/* Distributions move parts of a JDK elsewhere, such as its configuration to /etc, and leave links. */
+static bool grant_jdk_link(Walk *walk)
+{
+    GrantList *allowed = &walk->confinement->allowed;
+    const char *link = walk->place->real;
+    if (!is_within(link, walk->confinement->home.real))
+        return true;
+    for (size_t i = 0; i < allowed->count; i++) {
+        if (strcmp(allowed->items[i].named, link) == 0)
+            return true;
+    }
+    return grants_add(walk->thread, allowed, text_of(link));
+}
+
+/* Puts the text of the link that the walk stands on before what is left. */
+static int follow_link(Walk *walk)
+{
+    char target[PATH_MAX];
+    if (++walk->links > MAX_LINKS)
+        return refuse(walk, ELOOP);
+    ssize_t length = readlink(walk->place->real, target, sizeof target);
+    if (length <= 0)
+        return refuse(walk, length ? errno : ENOENT);
+    size_t left = strlen(walk->rest + walk->next) + 1;
+    if ((size_t)length + left > sizeof walk->rest)
+        return refuse(walk, ENAMETOOLONG);
+    if (!grant_jdk_link(walk))
+        return ENOMEM;
+    memmove(walk->rest + length, walk->rest + walk->next, left);
+    memcpy(walk->rest, target, (size_t)length);
+    walk->from_links = (size_t)length + (walk->from_links > walk->next ? walk->from_links - walk->next : 0);
+    walk->next = 0;
+    go_up(walk->place);
+    if (target[0] == '/')
+        walk->place->real[0] = '\0';
+    return 0;
+}
+
+static int step(Walk *walk, Text name, bool follow)
+{
+    Place *place = walk->place;
+    if (text_equal(name, TEXT(".")))
+        return 0;
+    if (text_equal(name, TEXT(".."))) {
+        if (walk->next > walk->from_links && judge(walk) == SIGHT_HIDDEN)
+            return ENOENT;
+        go_up(place);
+        return 0;
+    }
+    size_t length = strlen(place->real);
+    if (length + name.length + 2 > sizeof place->real)
+        return refuse(walk, ENAMETOOLONG);
+    place->real[length] = '/';
+    memcpy(place->real + length + 1, name.data, name.length);
+    place->real[length + 1 + name.length] = '\0';
+    /* It holds the host's memory, environment and descriptors, so not even a grant of "/" covers it. */
+    if (strcmp(place->real, "/proc") == 0)
+        return ENOENT;
+    if (lstat(place->real, &place->status) != 0)
+        return refuse(walk, errno);
+    bool is_last = !walk->rest[walk->next];
+    if (S_ISLNK(place->status.st_mode) && (follow || !is_last))
+        return follow_link(walk);
+    return is_last || S_ISDIR(place->status.st_mode) ? 0 : refuse(walk, ENOTDIR);
+}
+
+static int walk_all(Walk *walk, bool follow)
+{
+    Place *place = walk->place;
+    for (;;) {
+        walk->next += strspn(walk->rest + walk->next, "/");
+        Text name = {walk->rest + walk->next, strcspn(walk->rest + walk->next, "/")};
+        if (!name.length)
+            break;
+        walk->next += name.length;
+        int code = step(walk, name, follow);
+        if (code)
+            return code;
+    }
+    place->sight = judge(walk);
+    if (place->sight == SIGHT_HIDDEN || walk->thread->error)
+        return ENOENT;
+    if (!place->real[0])
+        memcpy(place->real, "/", 2);
+    return lstat(place->real, &place->status) == 0 ? 0 : errno;
+}
+
+int confine_find(Thread *thread, Confinement *confinement, const char *path, bool follow, Place *place)
+{
+    if (strcmp(path, "/dev/random") == 0 || strcmp(path, "/dev/urandom") == 0) {
+        *place = (Place){.status = {.st_mode = S_IFCHR | 0444}, .sight = SIGHT_READABLE, .is_random = true};
+        memcpy(place->real, path, strlen(path));
+        return 0;
+    }
+    if (thread->error || !grant_options(thread, confinement) || !confine_directory(thread, confinement))
+        return ENOMEM;
+    if (!path[0])
+        return ENOENT;
+    Walk walk = {.thread = thread, .confinement = confinement, .place = place};
+    const char *start = path[0] == '/' ? "" : confinement->directory.named;
+    size_t length = strlen(start);
+    if (length + strlen(path) + 2 > sizeof walk.rest)
+        return ENAMETOOLONG;
+    memcpy(walk.rest, start, length);
+    walk.rest[length] = '/';
+    memcpy(walk.rest + length + 1, path, strlen(path));
+    place->real[0] = '\0';
+    place->is_random = false;
+    return walk_all(&walk, follow);
+}
