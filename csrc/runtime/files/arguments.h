@@ -17,4 +17,10 @@ Value io_result(Thread *thread, int64_t result);
 /* A native for whatever would change the file system: it throws an IOException. */
 Value native_io_denied(Thread *thread, const Value *args);
 
+/* Later releases wrap many natives, and add a 0 to their names. */
+#define BIND_BOTH(name, descriptor, function) BIND(name descriptor, function), BIND(name "0" descriptor, function)
+
+/* Defines a native that gives an int or a long. */
+#define CONSTANT_NATIVE(name, value) NATIVE(name) { return long_value((int64_t)(value)); }
+
 #endif

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -23,7 +24,8 @@ typedef struct OpenFile {
 typedef struct Files {
     Confinement confinement;
     VECTOR(OpenFile) open;
-    Image image;
+    Text image;
+    ZipStreams zip_streams;
 } Files;
 
 static Files *files_of(Thread *thread)
@@ -58,8 +60,9 @@ void files_free(Runtime *runtime)
         return;
     for (size_t i = 0; i < files->open.count; i++)
         release(&files->open.items[i]);
-    if (files->image.start)
-        image_close(&files->image);
+    if (files->image.data)
+        munmap((void *)files->image.data, files->image.length);
+    zip_streams_free(&files->zip_streams);
     confine_free(&files->confinement);
     free(files->open.items);
     free(files);
@@ -114,7 +117,20 @@ const char *files_directory(Thread *thread)
     return files ? confine_directory(thread, &files->confinement) : NULL;
 }
 
-const Image *files_image(Thread *thread, const char *path)
+/* A mapping apart from the one that classes come from, and writable: Unsafe may store anywhere in a block. */
+static Text map_file(const char *path)
+{
+    struct stat status;
+    int system = open(path, O_RDONLY | O_CLOEXEC);
+    if (system < 0)
+        return (Text){0};
+    size_t size = fstat(system, &status) == 0 ? (size_t)status.st_size : 0;
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, system, 0);
+    close(system);
+    return bytes == MAP_FAILED ? (Text){0} : (Text){bytes, size};
+}
+
+Text files_image(Thread *thread, const char *path)
 {
     Buffer own_path = {0};
     Place own, asked;
@@ -123,12 +139,17 @@ const Image *files_image(Thread *thread, const char *path)
                   files_find(thread, path, true, &asked) == 0 && strcmp(own.real, asked.real) == 0;
     buffer_free(&own_path);
     if (!is_own)
-        return NULL;
+        return (Text){0};
     Files *files = runtime_of(thread)->files;
-    Image image = {0};
-    if (!files->image.start && image_open(&image, own.real, &thread->error))
-        files->image = image;
-    return files->image.start ? &files->image : NULL;
+    if (!files->image.data)
+        files->image = map_file(own.real);
+    return files->image;
+}
+
+ZipStreams *files_zip_streams(Thread *thread)
+{
+    Files *files = files_of(thread);
+    return files ? &files->zip_streams : NULL;
 }
 
 /* Half of the process's, so that Java code cannot starve its host. */

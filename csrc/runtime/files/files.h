@@ -6,7 +6,7 @@
 #define RUNTIME_FILES_FILES_H
 
 #include "runtime/files/confine.h"
-#include "source/image.h"
+#include "runtime/files/zip.h"
 
 /* For `offset`: the descriptor's own position, which then moves. */
 enum { AT_POSITION = -1 };
@@ -18,8 +18,10 @@ int files_access(Thread *thread, const char *path, int mode);
 int files_list(Thread *thread, const char *path, Buffer *names);
 /* NULL with an error. */
 const char *files_directory(Thread *thread);
-/* The JDK's lib/modules, mapped until the VM is freed; NULL if `path` is anything else. */
-const Image *files_image(Thread *thread, const char *path);
+/* The JDK's lib/modules, mapped privately until the VM is freed; empty if `path` is anything else. */
+Text files_image(Thread *thread, const char *path);
+/* NULL with an error. */
+ZipStreams *files_zip_streams(Thread *thread);
 
 /* Opens a regular file, a directory or a source of random bytes. */
 int files_open(Thread *thread, const char *path, bool follow);

@@ -106,9 +106,6 @@ NATIVE(get_name_max)
     return long_value(NAME_MAX);
 }
 
-/* Later releases wrap these natives, and add a 0 to their names. */
-#define BIND_BOTH(name, descriptor, function) BIND(name descriptor, function), BIND(name "0" descriptor, function)
-
 const Native java_file_natives[] = {
     OF_CLASS("java/io/UnixFileSystem"),
     BIND("canonicalize0(Ljava/lang/String;)Ljava/lang/String;", canonicalize),
