@@ -18,9 +18,14 @@ Value io_result(Thread *thread, int64_t result);
 Value native_io_denied(Thread *thread, const Value *args);
 
 /* Later releases wrap many natives, and add a 0 to their names. */
-#define BIND_BOTH(name, descriptor, function) BIND(name descriptor, function), BIND(name "0" descriptor, function)
+#define BIND_BOTH(name, descriptor, function) \
+    BIND(name descriptor, function), BIND(name "0" descriptor, function)
 
 /* Defines a native that gives an int or a long. */
-#define CONSTANT_NATIVE(name, value) NATIVE(name) { return long_value((int64_t)(value)); }
+#define CONSTANT_NATIVE(name, value)         \
+    NATIVE(name)                             \
+    {                                        \
+        return long_value((int64_t)(value)); \
+    }
 
 #endif

@@ -1,4 +1,4 @@
-/* The natives of FileChannel, mapped buffers and the JDK's image. */
+/* The natives of FileChannel and mapped buffers. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -95,7 +95,8 @@ NATIVE(seek)
 {
     int descriptor = descriptor_number(thread, args[0].o);
     bool asks = args[1].j < 0;
-    return io_result(thread, files_seek(thread, descriptor, asks ? 0 : args[1].j, asks ? SEEK_CUR : SEEK_SET));
+    return io_result(thread,
+                     files_seek(thread, descriptor, asks ? 0 : args[1].j, asks ? SEEK_CUR : SEEK_SET));
 }
 
 NATIVE(size)
@@ -117,7 +118,8 @@ static bool status_of(Thread *thread, const Object *descriptor, struct stat *sta
 NATIVE(is_other)
 {
     struct stat status;
-    return int_value(status_of(thread, args[0].o, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+    return int_value(status_of(thread, args[0].o, &status) && !S_ISREG(status.st_mode) &&
+                     !S_ISDIR(status.st_mode));
 }
 
 NATIVE(close_descriptor)
@@ -199,19 +201,6 @@ NATIVE(current_thread)
     return long_value((int64_t)thread->java->lock_id + 1);
 }
 
-NATIVE(map_image)
-{
-    char path[PATH_MAX];
-    Text image = path_of_string(thread, args[0].o, path) ? files_image(thread, path) : (Text){0};
-    if (!image.length || image.length > INT32_MAX)
-        return NO_VALUE;
-    Value address = long_value(off_heap_borrow(thread, (void *)image.data, (int64_t)image.length));
-    Method *constructor = known_method(thread, "java/nio/DirectByteBuffer.<init>(JJ)V");
-    if (!constructor)
-        constructor = known_method(thread, "java/nio/DirectByteBuffer.<init>(JI)V");
-    return object_value(call_constructor(thread, constructor, (Value[]){address, int_value((int32_t)image.length)}));
-}
-
 CONSTANT_NATIVE(descriptor_limit, files_limit())
 CONSTANT_NATIVE(max_vectors, MAX_VECTORS)
 CONSTANT_NATIVE(max_transfer, INT32_MAX)
@@ -221,14 +210,14 @@ CONSTANT_NATIVE(unsupported, STATUS_UNSUPPORTED)
 #define FD "Ljava/io/FileDescriptor;"
 
 /* The class that declares these differs between releases. */
-#define DISPATCHER_NATIVES \
-    BIND("init()V", native_zero), BIND("init0()V", native_zero), BIND("read0(" FD "JI)I", read_one), \
-    BIND("pread0(" FD "JIJ)I", read_at), BIND("readv0(" FD "JI)J", read_each), \
-    BIND("write0(" FD "JI)I", write_one), BIND("pwrite0(" FD "JIJ)I", write_at), \
-    BIND("writev0(" FD "JI)J", write_each), BIND("seek0(" FD "J)J", seek), BIND("size0(" FD ")J", size), \
-    BIND("force0(" FD "Z)I", native_zero), BIND("truncate0(" FD "J)I", native_io_denied), \
-    BIND("lock0(" FD "ZJJZ)I", native_io_denied), BIND("setDirect0(" FD ")I", native_io_denied), \
-    BIND("closeIntFD(I)V", close_number)
+#define DISPATCHER_NATIVES                                                                                   \
+    BIND("init()V", native_zero), BIND("init0()V", native_zero), BIND("read0(" FD "JI)I", read_one),         \
+        BIND("pread0(" FD "JIJ)I", read_at), BIND("readv0(" FD "JI)J", read_each),                           \
+        BIND("write0(" FD "JI)I", write_one), BIND("pwrite0(" FD "JIJ)I", write_at),                         \
+        BIND("writev0(" FD "JI)J", write_each), BIND("seek0(" FD "J)J", seek), BIND("size0(" FD ")J", size), \
+        BIND("force0(" FD "Z)I", native_zero), BIND("truncate0(" FD "J)I", native_io_denied),                \
+        BIND("lock0(" FD "ZJJZ)I", native_io_denied), BIND("setDirect0(" FD ")I", native_io_denied),         \
+        BIND("closeIntFD(I)V", close_number)
 
 const Native channel_natives[] = {
     OF_CLASS("sun/nio/ch/FileDispatcherImpl"),
@@ -281,9 +270,6 @@ const Native channel_natives[] = {
     BIND("load0(JJ)V", native_zero),
     BIND("unload0(JJ)V", native_zero),
     BIND("force0(" FD "JJ)V", native_zero),
-
-    OF_CLASS("jdk/internal/jimage/NativeImageBuffer"),
-    BIND("getNativeMap(Ljava/lang/String;)Ljava/nio/ByteBuffer;", map_image),
 
     /* Container limits are read from /proc. */
     OF_CLASS("jdk/internal/platform/CgroupMetrics"),

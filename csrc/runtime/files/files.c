@@ -84,7 +84,8 @@ static int find_readable(Thread *thread, const char *path, bool follow, Place *p
 int files_access(Thread *thread, const char *path, int mode)
 {
     Place place;
-    int result = mode & R_OK ? find_readable(thread, path, true, &place) : files_find(thread, path, true, &place);
+    int result =
+        mode & R_OK ? find_readable(thread, path, true, &place) : files_find(thread, path, true, &place);
     if (result < 0)
         return result;
     if (mode & W_OK)
@@ -318,7 +319,8 @@ int files_next_name(Thread *thread, int descriptor, Text *name)
     OpenFile *file = open_file(thread, descriptor);
     if (!file || file->kind != OPEN_LISTING)
         return -EBADF;
-    *name = (size_t)file->position < file->names.length ? text_of(file->names.data + file->position) : TEXT("");
+    *name =
+        (size_t)file->position < file->names.length ? text_of(file->names.data + file->position) : TEXT("");
     file->position += (int64_t)name->length + 1;
     return 0;
 }

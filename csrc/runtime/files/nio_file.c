@@ -13,7 +13,8 @@ static Value unix_result(Thread *thread, int64_t result)
 {
     if (result >= 0)
         return long_value(result);
-    return throw_object(thread, NEW(thread, "sun/nio/fs/UnixException.<init>(I)V", int_value((int32_t)-result)));
+    return throw_object(thread,
+                        NEW(thread, "sun/nio/fs/UnixException.<init>(I)V", int_value((int32_t)-result)));
 }
 
 /* The empty path, which names nothing, unless a terminated one is at `address`. */
@@ -31,7 +32,8 @@ static Value bytes_result(Thread *thread, Text bytes)
 
 static void describe(Thread *thread, Object *attributes, const struct stat *status)
 {
-#define PUT(field, value) SET(thread, attributes, "sun/nio/fs/UnixFileAttributes." field, long_value((int64_t)(value)))
+#define PUT(field, value) \
+    SET(thread, attributes, "sun/nio/fs/UnixFileAttributes." field, long_value((int64_t)(value)))
     PUT("st_mode", status->st_mode);
     PUT("st_ino", status->st_ino);
     PUT("st_dev", status->st_dev);
@@ -194,7 +196,8 @@ NATIVE(watch_event_offsets)
 
 const Native nio_file_natives[] = {
     OF_CLASS("sun/nio/fs/UnixNativeDispatcher"),
-    /* With no optional call on offer, the library leaves openat, extended attributes and birth times alone. */
+    /* With no optional call on offer, the library leaves openat, extended attributes and birth times alone.
+     */
     BIND("init()I", native_zero),
     BIND("getcwd()[B", working_directory),
     BIND("strerror(I)[B", describe_errno),

@@ -42,9 +42,9 @@ static Value open_stream(Thread *thread, const Object *stream, const Object *nam
     int number = writes ? -EACCES : open_for_reading(thread, path);
     if (number < 0) {
         Object *reason = string_new(thread, text_of(strerror(-number)));
-        return throw_object(thread,
-                            NEW(thread, "java/io/FileNotFoundException.<init>(Ljava/lang/String;Ljava/lang/String;)V",
-                                object_value(name), object_value(reason)));
+        return throw_object(
+            thread, NEW(thread, "java/io/FileNotFoundException.<init>(Ljava/lang/String;Ljava/lang/String;)V",
+                        object_value(name), object_value(reason)));
     }
     SET(thread, descriptor_of(thread, stream), "java/io/FileDescriptor.fd", int_value(number));
     return NO_VALUE;

@@ -20,7 +20,8 @@ NATIVE(zone_name)
             return NO_VALUE;
         name += strlen("zoneinfo/");
     }
-    return object_value(string_new(thread, without_prefix(without_prefix(text_of(name), TEXT(":")), TEXT("posix/"))));
+    return object_value(
+        string_new(thread, without_prefix(without_prefix(text_of(name), TEXT(":")), TEXT("posix/"))));
 }
 
 /* For a name that Java does not know. */

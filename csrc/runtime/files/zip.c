@@ -166,10 +166,11 @@ static Value set_dictionary(Thread *thread, const Value *args, bool in_array)
     const Value *rest = args + 1;
     Span words = take_span(thread, &rest, in_array);
     ZipStream *stream = stream_of(thread, args[0].j);
-    if (!stream ||
-        (stream->deflates ? deflateSetDictionary : inflateSetDictionary)(&stream->z, words.bytes, words.length) == Z_OK)
+    if (!stream || (stream->deflates ? deflateSetDictionary : inflateSetDictionary)(&stream->z, words.bytes,
+                                                                                    words.length) == Z_OK)
         return NO_VALUE;
-    return throw_new(thread, "java/lang/IllegalArgumentException", stream->z.msg ? "%s" : NULL, stream->z.msg);
+    return throw_new(thread, "java/lang/IllegalArgumentException", stream->z.msg ? "%s" : NULL,
+                     stream->z.msg);
 }
 
 NATIVE(set_dictionary_array)
@@ -220,11 +221,15 @@ static Value step(Thread *thread, const Value *args, bool deflates, bool from_ar
     /* The parameters have yet to take effect, or a dictionary is wanted. */
     uint64_t again = deflates ? rest[1].i & 1 && status == Z_BUF_ERROR : status == Z_NEED_DICT;
     uint64_t finished = status == Z_STREAM_END;
-    return long_value((int64_t)(read | written << WRITTEN_SHIFT | finished << FINISHED_SHIFT | again << AGAIN_SHIFT));
+    return long_value(
+        (int64_t)(read | written << WRITTEN_SHIFT | finished << FINISHED_SHIFT | again << AGAIN_SHIFT));
 }
 
-#define STEP(name, deflates, from_array, to_array) \
-    NATIVE(name) { return step(thread, args, deflates, from_array, to_array); }
+#define STEP(name, deflates, from_array, to_array)                 \
+    NATIVE(name)                                                   \
+    {                                                              \
+        return step(thread, args, deflates, from_array, to_array); \
+    }
 
 STEP(inflate_array_array, false, true, true)
 STEP(inflate_array_buffer, false, true, false)
@@ -245,17 +250,29 @@ static Value add_up(Thread *thread, Checksum *checksum, Value sum, const void *b
     return int_value((int32_t)checksum((uint32_t)sum.i, bytes, (uInt)length));
 }
 
-#define CHECKSUM(checksum) \
-    NATIVE(checksum##_byte) { return add_up(thread, checksum, args[0], &(Bytef){(Bytef)args[1].i}, 1); } \
-    NATIVE(checksum##_array) { return add_up(thread, checksum, args[0], byte_range(thread, args[1].o, args[2].i, args[3].i), args[3].i); } \
-    NATIVE(checksum##_buffer) { return add_up(thread, checksum, args[0], off_heap_at(thread, args[1].j + args[2].i, args[3].i), args[3].i); }
+#define CHECKSUM(checksum)                                                                              \
+    NATIVE(checksum##_byte)                                                                             \
+    {                                                                                                   \
+        return add_up(thread, checksum, args[0], &(Bytef){(Bytef)args[1].i}, 1);                        \
+    }                                                                                                   \
+    NATIVE(checksum##_array)                                                                            \
+    {                                                                                                   \
+        return add_up(thread, checksum, args[0], byte_range(thread, args[1].o, args[2].i, args[3].i),   \
+                      args[3].i);                                                                       \
+    }                                                                                                   \
+    NATIVE(checksum##_buffer)                                                                           \
+    {                                                                                                   \
+        return add_up(thread, checksum, args[0], off_heap_at(thread, args[1].j + args[2].i, args[3].i), \
+                      args[3].i);                                                                       \
+    }
 
 CHECKSUM(crc32)
 CHECKSUM(adler32)
 
-#define STREAM_NATIVES \
+#define STREAM_NATIVES                                                               \
     BIND("end(J)V", end), BIND("reset(J)V", reset), BIND("getAdler(J)I", get_adler), \
-    BIND("setDictionary(J[BII)V", set_dictionary_array), BIND("setDictionaryBuffer(JJI)V", set_dictionary_buffer)
+        BIND("setDictionary(J[BII)V", set_dictionary_array),                         \
+        BIND("setDictionaryBuffer(JJI)V", set_dictionary_buffer)
 
 const Native zip_natives[] = {
     OF_CLASS("java/util/zip/Inflater"),
