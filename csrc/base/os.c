@@ -51,6 +51,46 @@ void os_discard(void *block, size_t size)
         madvise(block, size, MADV_DONTNEED);
 }
 
+char *os_reserve(size_t size)
+{
+    /* Twice the size always has such a part; the size alone often does. */
+    for (size_t tried = size + OS_HUGE_PAGE; tried <= 2 * (size + OS_HUGE_PAGE); tried *= 2) {
+        char *mapped = mmap(NULL, tried, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (mapped == MAP_FAILED)
+            return NULL;
+        uintptr_t start = round_up((uintptr_t)mapped, OS_HUGE_PAGE);
+        if (start >> 32 != (start + size - 1) >> 32)
+            start = round_up(start, (size_t)1 << 32);
+        size_t before = start - (uintptr_t)mapped;
+        if (before + size > tried) {
+            munmap(mapped, tried);
+            continue;
+        }
+        if (before)
+            munmap(mapped, before);
+        if (before + size < tried)
+            munmap(mapped + before + size, tried - before - size);
+        return mapped + before;
+    }
+    return NULL;
+}
+
+bool os_commit(char *start, size_t size, bool huge_pages)
+{
+    if (mprotect(start, size, PROT_READ | PROT_WRITE) != 0)
+        return false;
+#ifdef MADV_HUGEPAGE
+    if (huge_pages)
+        madvise(start, size, MADV_HUGEPAGE);
+#endif
+    return true;
+}
+
+void os_unreserve(char *start, size_t size)
+{
+    munmap(start, size);
+}
+
 uint64_t os_now(void)
 {
     struct timespec now;

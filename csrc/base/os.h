@@ -16,6 +16,12 @@ void os_release(void *block, size_t size);
  * contents or zeroes. */
 void os_discard(void *block, size_t size);
 
+/* Addresses that cannot be used yet and cross no multiple of 4 GB, or NULL. `size` is in whole huge pages. */
+char *os_reserve(size_t size);
+/* Makes a part of them zeroed memory. */
+bool os_commit(char *start, size_t size, bool huge_pages);
+void os_unreserve(char *start, size_t size);
+
 /* Nanoseconds on a monotonic clock. */
 uint64_t os_now(void);
 /* When a file was last written, in nanoseconds. */

@@ -1,0 +1,116 @@
+/* Choosing a method's body: a function in C, or its own code. */
+#include "classfile/code.h"
+#include "link/link.h"
+#include "loader/describe.h"
+#include "runtime/translate/builder.h"
+#include "source/source.h"
+
+/* Closes the gaps after longs and doubles, since C takes one Value for each parameter. */
+static Routine *wrap_native(Thread *thread, Method *method, NativeFunction *function, void *data)
+{
+    uint32_t labels[1];
+    Builder builder = {thread, method, .labels = labels, .here = {.top = UINT16_MAX}};
+    const Signature *signature = signature_of(thread->vm->symbols, method->def->descriptor);
+    builder.failed = !signature;
+    uint32_t receiver = !(method->def->flags & ACC_STATIC),
+             lock = receiver + (signature ? signature->slots : 0);
+    bool synchronized = method->def->flags & ACC_SYNCHRONIZED;
+    builder.caught = lock + synchronized;
+    builder.register_count = builder.caught + 1;
+    if (synchronized)
+        emit_lock(&builder, lock);
+    for (uint32_t i = 0, slot = receiver; signature && i < signature->count;
+         slot += kind_slots(signature->parameters[i++].kind))
+        emit_move(&builder, receiver + i, slot, WRITES_COPY);
+    /* With `b` set, NATIVE leaves its result in `a` and goes on. */
+    if (synchronized && signature) {
+        Writes writes = signature->result.name ? WRITES_REFERENCE : WRITES_PRIMITIVE;
+        emit_operation(&builder, DO_NATIVE, writes, builder.caught, true, 0)->x.function = function;
+        emit_operation(&builder, DO_UNLOCK, WRITES_NOTHING, lock, 0, 0);
+        emit_end(&builder, DO_RETURN, builder.caught);
+        emit_unlock_handler(&builder, lock, 0);
+    } else {
+        emit_end(&builder, DO_NATIVE, 0)->x.function = function;
+    }
+    Routine *routine = builder_finish(&builder);
+    if (routine) {
+        routine->is_native = true;
+        routine->data = data;
+    }
+    return routine;
+}
+
+bool native_bind(Thread *thread, Method *method, NativeFunction *function, void *data)
+{
+    Routine *old = method->routine,
+            *routine = thread->error ? NULL : wrap_native(thread, method, function, data);
+    if (!routine)
+        return false;
+    if (!old) {
+        method->routine = routine;
+        return true;
+    }
+    /* Call sites hold the old routine, and frames may be running it, so only its entry changes. */
+    Instruction forward = {.operation = DO_FORWARD, .x.routine = routine};
+    Instruction *entry = arena_copy(&method->owner->loader->arena, &forward, sizeof forward);
+    if (!entry)
+        return fail_no_memory(&thread->error);
+    old->entry = entry;
+    old->getter = 0;
+    return true;
+}
+
+void *native_data(const Thread *thread)
+{
+    return thread->java->frame->routine->data;
+}
+
+static void note_getter(Routine *routine)
+{
+    Class *cls = routine->method->owner;
+    const Instruction *code = routine->code;
+    if (routine->length != 2 || routine->places[0].opcode != OP_GETFIELD || code[0].b ||
+        routine->catch_count || code[1].operation != DO_RETURN || code[1].a != code[0].a ||
+        (routine->method->def->flags & ACC_STATIC))
+        return;
+    MemberRef ref = pool_member(cls->def->pool, routine->places[0].index);
+    const Field *field = pool_symbol(cls->def->pool, ref.owner) == cls->def->name
+                             ? class_declared_field(cls, ref.name, ref.descriptor)
+                             : NULL;
+    if (field && !(field->def->flags & ACC_STATIC)) {
+        routine->getter = ref.descriptor->text[0];
+        routine->getter_offset = field->offset;
+    }
+}
+
+NATIVE(unsatisfied)
+{
+    const Method *method = frame_method(frame_top(thread->java));
+    Buffer message = {0};
+    describe_member(&message, thread->vm, method->owner, method->def->name, method->def->descriptor);
+    fail_with(thread, method->def->flags & ACC_NATIVE ? ERROR_UNSATISFIED_LINK : ERROR_ABSTRACT_METHOD,
+              &message);
+    return NO_VALUE;
+}
+
+/* Linking takes all of the boot loader's classes on trust, but running takes only the JDK's own. */
+static bool is_trusted(const Class *cls)
+{
+    return cls->loader->role != ROLE_BOOT || cls->kind != CLASS_ORDINARY ||
+           (cls->source && cls->source->kind == SOURCE_MODULE);
+}
+
+Routine *routine_translate(Thread *thread, Method *method)
+{
+    Class *cls = method->owner;
+    if (!is_trusted(cls) && !link_verify_only(thread, cls))
+        return NULL;
+    NativeFunction *function = native_find(thread, method);
+    if (thread->error || method->routine)
+        return thread->error ? NULL : method->routine;
+    if (function || !method->def->code)
+        method->routine = wrap_native(thread, method, function ? function : unsatisfied, NULL);
+    else if ((method->routine = translate_bytecode(thread, method)))
+        note_getter(method->routine);
+    return method->routine;
+}
