@@ -1,0 +1,161 @@
+/* Method.invoke and Constructor.newInstance. The JDK has checked access; types are checked here. */
+#include "link/resolve.h"
+#include "runtime/natives/natives.h"
+#include "runtime/reflect/metadata.h"
+
+enum {
+    MAX_ARGUMENTS = 256,
+    /* Marks a Constructor that makes an instance of its own class and runs its `root` on that. */
+    BORROWED_SLOT = -1,
+    DETAILED_COUNT_FEATURE = 18,
+    DETAILED_RECEIVER_FEATURE = 22,
+};
+
+static void convert_argument(Thread *thread, Class *from, Type type, Object *given, Value *value)
+{
+    bool fits;
+    if (kind_is_reference(type.kind)) {
+        /* Other code may change the array that holds it. */
+        *value = object_value(given ? keep_local(thread, given) : NULL);
+        fits = !given || object_is(given, type_class(thread, from, type));
+    } else if (given) {
+        char kind = unbox(thread, given, value);
+        fits = kind && widen(value, kind, type.kind);
+    } else {
+        throw_new(thread, ILLEGAL_ARGUMENT, NULL);
+        return;
+    }
+    if (!fits)
+        throw_new(thread, ILLEGAL_ARGUMENT, "argument type mismatch");
+}
+
+static void convert_arguments(Thread *thread, const Method *method, const Signature *signature,
+                              const Object *given, Value *values)
+{
+    int32_t count = given ? given->length : 0;
+    if (count != signature->count && thread->vm->feature < DETAILED_COUNT_FEATURE)
+        throw_new(thread, ILLEGAL_ARGUMENT, "wrong number of arguments");
+    else if (count != signature->count)
+        throw_new(thread, ILLEGAL_ARGUMENT, "wrong number of arguments: %d expected: %d", count,
+                  signature->count);
+    for (size_t i = 0; i < (size_t)count && !thread->error; i++)
+        convert_argument(thread, method->owner, signature->parameters[i], array_get(given, i), &values[i]);
+}
+
+static void check_receiver(Thread *thread, const Class *owner, const Object *receiver)
+{
+    if (object_is(receiver, owner))
+        return;
+    if (!receiver)
+        throw_null_pointer(thread);
+    else if (thread->vm->feature < DETAILED_RECEIVER_FEATURE)
+        throw_new(thread, ILLEGAL_ARGUMENT, "object is not an instance of declaring class");
+    else
+        throw_new(thread, ILLEGAL_ARGUMENT, "object of type ~%s is not an instance of ~%s",
+                  receiver->cls->name->text, owner->name->text);
+}
+
+/* Calls a method of an initialized class, and gives its result boxed. */
+static Object *call_reflectively(Thread *thread, Method *method, Object *receiver, const Object *given)
+{
+    const Signature *signature = checked_signature(thread, method->def->descriptor);
+    if (!signature)
+        return NULL;
+    Value values[MAX_ARGUMENTS], result = NO_VALUE;
+    bool has_receiver = !(method->def->flags & ACC_STATIC);
+    values[0] = object_value(receiver);
+    if (has_receiver)
+        check_receiver(thread, method->owner, receiver);
+    convert_arguments(thread, method, signature, given, values + has_receiver);
+    if (thread->error)
+        return NULL;
+    if (method_is_polymorphic(thread->vm, method))
+        throw_new(thread, "java/lang/UnsupportedOperationException",
+                  "cannot reflectively invoke MethodHandle");
+    else
+        result = (method_is_virtual(method) ? call_method : call_exact)(thread, method, values);
+    if (!thread->error)
+        return box(thread, signature->result.kind, result);
+    Object *thrown = catch_error(thread);
+    if (thrown)
+        throw_object(thread,
+                     NEW(thread, "java/lang/reflect/InvocationTargetException.<init>(Ljava/lang/Throwable;)V",
+                         object_value(thrown)));
+    return NULL;
+}
+
+NATIVE(invoke)
+{
+    Method *method = reflected_method(thread, args[0].o);
+    if (!method || !initialize_class(thread, method->owner))
+        return NO_VALUE;
+    return object_value(call_reflectively(thread, method, args[1].o, args[2].o));
+}
+
+NATIVE(new_instance)
+{
+    const Object *constructor = args[0].o;
+    const Object *mirror = GET(thread, constructor, "java/lang/reflect/Constructor.clazz").o;
+    if (GET(thread, constructor, "java/lang/reflect/Constructor.slot").i == BORROWED_SLOT)
+        constructor = GET(thread, constructor, "java/lang/reflect/Constructor.root").o;
+    Method *method = reflected_method(thread, constructor);
+    Class *cls = class_argument(thread, object_value(mirror));
+    if (!method || !cls || !initialize_class(thread, cls))
+        return NO_VALUE;
+    if ((cls->flags & (ACC_ABSTRACT | ACC_INTERFACE)) || cls->role == OBJECT_MIRROR)
+        return throw_new(thread, "java/lang/InstantiationException", "~%s", cls->name->text);
+    Object *object = object_new(thread, cls);
+    call_reflectively(thread, method, object, args[1].o);
+    return object_value(object);
+}
+
+/* Serialization makes an instance of one class with a superclass's constructor. For that the JDK would
+ * generate a class that cannot be verified, or a method handle. */
+NATIVE(generate_constructor)
+{
+    Method *method = reflected_method(thread, args[2].o);
+    if (!method || !class_argument(thread, args[1]))
+        return NO_VALUE;
+    Object *result = reflect_method(thread, method), *borrower = reflect_method(thread, method);
+    SET(thread, borrower, "java/lang/reflect/Constructor.clazz", args[1]);
+    SET(thread, borrower, "java/lang/reflect/Constructor.slot", int_value(BORROWED_SLOT));
+    SET(thread, borrower, "java/lang/reflect/Constructor.root", args[2]);
+    Method *wrap = known_method(
+        thread, "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor.<init>(Ljava/lang/"
+                "reflect/Constructor;)V");
+    if (!wrap)
+        wrap = known_method(
+            thread,
+            "jdk/internal/reflect/NativeConstructorAccessorImpl.<init>(Ljava/lang/reflect/Constructor;)V");
+    Object *accessor = call_constructor(thread, wrap, (Value[]){object_value(borrower)});
+    SET(thread, result, "java/lang/reflect/Constructor.constructorAccessor", object_value(accessor));
+    SET(thread, result, "java/lang/reflect/AccessibleObject.override", int_value(true));
+    return object_value(result);
+}
+
+NATIVE(never_inflate)
+{
+    return int_value(INT32_MAX);
+}
+
+#define INVOKE "invoke0(Ljava/lang/reflect/Method;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;"
+#define NEW_INSTANCE "newInstance0(Ljava/lang/reflect/Constructor;[Ljava/lang/Object;)Ljava/lang/Object;"
+
+const Native reflective_call_natives[] = {
+    OF_CLASS("jdk/internal/reflect/NativeMethodAccessorImpl"),
+    BIND(INVOKE, invoke),
+    OF_CLASS("jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor"),
+    BIND(INVOKE, invoke),
+    OF_CLASS("jdk/internal/reflect/NativeConstructorAccessorImpl"),
+    BIND(NEW_INSTANCE, new_instance),
+    OF_CLASS("jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor"),
+    BIND(NEW_INSTANCE, new_instance),
+    /* Generated accessors only pay where there is a compiler. */
+    OF_CLASS("jdk/internal/reflect/ReflectionFactory"),
+    REPLACE("inflationThreshold()I", never_inflate),
+    REPLACE("useNativeAccessorOnly()Z", native_true),
+    REPLACE("generateConstructor(Ljava/lang/Class;Ljava/lang/reflect/Constructor;)Ljava/lang/reflect/"
+            "Constructor;",
+            generate_constructor),
+    {0},
+};
