@@ -60,6 +60,7 @@ typedef struct Runtime {
     Table initializers; /* a class being initialized to the JavaThread that does it */
     Table failures;     /* an erroneous class to a description of what its initializer threw */
     struct CallCache *calls;
+    const struct Offsets *offsets; /* what the shortcuts need */
     Class *string_class, *class_class, *arrays[8];
     Object *pending_references; /* cleared by the collector and not yet enqueued, linked by `discovered` */
 #define X(type, name) struct type *name;

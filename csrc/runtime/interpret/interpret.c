@@ -163,7 +163,8 @@ Value interpret(Thread *thread, Frame *frame)
 #undef OPERATION
     };
     JavaThread *const java = thread->java;
-    Heap *const heap = runtime_of(thread)->heap;
+    Runtime *const runtime = runtime_of(thread);
+    Heap *const heap = runtime->heap;
     const size_t locals = java->locals.count;
     Instruction *pc = frame->pc;
     Routine *routine;
@@ -325,7 +326,7 @@ CALL_VIRTUAL:
     object = ARGUMENT(0).o;
     REQUIRE(object, null_pointer);
     if (UNLIKELY(object->cls != pc[1].x.cls)) {
-        const CallCache *entry = call_cache_entry(runtime_of(thread), pc, object->cls);
+        const CallCache *entry = call_cache_entry(runtime, pc, object->cls);
         routine = entry->routine;
         if (UNLIKELY(entry->site != pc || entry->cls != object->cls)) {
             SAVE();
@@ -369,6 +370,14 @@ NATIVE:
             LEAVE(result)
         A = result;
         NEXT();
+    }
+SHORTCUT:
+    {
+        Value result = NO_VALUE;
+        if (pc->x.shortcut(runtime, frame->registers, &result))
+            LEAVE(result)
+        pc = frame->routine->code;
+        DISPATCH();
     }
 RETURN:
     LEAVE(A)

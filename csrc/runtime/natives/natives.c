@@ -32,7 +32,7 @@ static bool index_tables(Runtime *runtime)
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const Native *entry = tables[i]; entry->name; entry++) {
-            if (entry->function)
+            if (entry->function || entry->shortcut)
                 continue;
             Symbol *name = symbol_intern(runtime->vm->symbols, text_of(entry->name));
             Section *section = name ? arena_alloc(&runtime->arena, sizeof *section) : NULL;
@@ -47,7 +47,7 @@ static bool index_tables(Runtime *runtime)
     return true;
 }
 
-NativeFunction *native_find(Thread *thread, const Method *method)
+const Native *native_find(Thread *thread, const Method *method)
 {
     Runtime *runtime = runtime_of(thread);
     const Class *cls = method->owner;
@@ -60,11 +60,12 @@ NativeFunction *native_find(Thread *thread, const Method *method)
     }
     bool is_native = method->def->flags & ACC_NATIVE;
     for (const Section *section = table_get(&runtime->natives, cls->name); section; section = section->next)
-        for (const Native *entry = section->entries; entry->function; entry++)
+        for (const Native *entry = section->entries; entry->function || entry->shortcut; entry++)
             if ((is_native || entry->replaces) && entry->name[0] == name->text[0] &&
                 !strncmp(entry->name, name->text, name->length) &&
                 !strcmp(entry->name + name->length, descriptor->text))
-                return entry->function;
+                return entry;
+    static const Native set_up = BIND("", native_zero);
     bool is_set_up = SYMBOL_IS(name, "registerNatives") || SYMBOL_IS(name, "initIDs");
-    return is_native && is_set_up && descriptor == thread->vm->known.no_arguments ? native_zero : NULL;
+    return is_native && is_set_up && descriptor == thread->vm->known.no_arguments ? &set_up : NULL;
 }

@@ -12,6 +12,10 @@ typedef Value NativeFunction(Thread *thread, const Value *args);
 #define NATIVE(name) \
     static Value name(Thread *thread __attribute__((unused)), const Value *args __attribute__((unused)))
 
+/* Tries a method's usual case, without running Java code or collecting. `args` are the frame's registers.
+ * When it is false it has changed nothing that matters, and the method's own code runs. */
+typedef bool Shortcut(Runtime *runtime, const Value *args, Value *result);
+
 /* A table is a run of classes of the JDK, each followed by its methods, and ends with {0}:
  *     OF_CLASS("java/lang/Object"), {"hashCode()I", hash_code}, REPLACE("toString()...", to_string)
  * A plain entry binds only a method that this JDK declares native. A class may be in several tables. */
@@ -19,11 +23,13 @@ typedef struct Native {
     const char *name;
     NativeFunction *function;
     bool replaces; /* it is used even where the method has code */
+    Shortcut *shortcut;
 } Native;
 
-#define OF_CLASS(name) {name, NULL, false}
-#define BIND(name, function) {name, function, false}
-#define REPLACE(name, function) {name, function, true}
+#define OF_CLASS(name) {name, NULL, false, NULL}
+#define BIND(name, function) {name, function, false, NULL}
+#define REPLACE(name, function) {name, function, true, NULL}
+#define HASTEN(name, shortcut) {name, NULL, true, shortcut}
 
 #define NATIVE_TABLE(name) extern const Native name##_natives[];
 #include "runtime/natives/tables.def"
@@ -34,7 +40,9 @@ Value native_zero(Thread *thread, const Value *args);
 Value native_true(Thread *thread, const Value *args);
 
 /* What the tables have for a method, or NULL; with an error when memory runs out. */
-NativeFunction *native_find(Thread *thread, const Method *method);
+const Native *native_find(Thread *thread, const Method *method);
+/* Due before a shortcut is used. False if none can be, perhaps with an error. */
+bool shortcuts_prepare(Thread *thread);
 /* Makes `function` the body of any method, from its next call on. The class is linked. */
 bool native_bind(Thread *thread, Method *method, NativeFunction *function, void *data);
 /* The `data` of the native method that is running. */

@@ -40,6 +40,16 @@ static Routine *wrap_native(Thread *thread, Method *method, NativeFunction *func
     return routine;
 }
 
+static bool set_entry(Thread *thread, Routine *routine, Instruction instruction)
+{
+    Instruction *entry = arena_copy(&routine->method->owner->loader->arena, &instruction, sizeof instruction);
+    if (!entry)
+        return fail_no_memory(&thread->error);
+    routine->entry = entry;
+    routine->getter = 0;
+    return true;
+}
+
 bool native_bind(Thread *thread, Method *method, NativeFunction *function, void *data)
 {
     Routine *old = method->routine,
@@ -51,13 +61,7 @@ bool native_bind(Thread *thread, Method *method, NativeFunction *function, void 
         return true;
     }
     /* Call sites hold the old routine, and frames may be running it, so only its entry changes. */
-    Instruction forward = {.operation = DO_FORWARD, .x.routine = routine};
-    Instruction *entry = arena_copy(&method->owner->loader->arena, &forward, sizeof forward);
-    if (!entry)
-        return fail_no_memory(&thread->error);
-    old->entry = entry;
-    old->getter = 0;
-    return true;
+    return set_entry(thread, old, (Instruction){.operation = DO_FORWARD, .x.routine = routine});
 }
 
 void *native_data(const Thread *thread)
@@ -105,12 +109,16 @@ Routine *routine_translate(Thread *thread, Method *method)
     Class *cls = method->owner;
     if (!is_trusted(cls) && !link_verify_only(thread, cls))
         return NULL;
-    NativeFunction *function = native_find(thread, method);
+    const Native *native = native_find(thread, method);
+    NativeFunction *function = native ? native->function : NULL;
+    Shortcut *shortcut = native && native->shortcut && shortcuts_prepare(thread) ? native->shortcut : NULL;
     if (thread->error || method->routine)
         return thread->error ? NULL : method->routine;
     if (function || !method->def->code)
         method->routine = wrap_native(thread, method, function ? function : unsatisfied, NULL);
     else if ((method->routine = translate_bytecode(thread, method)))
         note_getter(method->routine);
-    return method->routine;
+    if (method->routine && shortcut)
+        set_entry(thread, method->routine, (Instruction){.operation = DO_SHORTCUT, .x.shortcut = shortcut});
+    return thread->error ? NULL : method->routine;
 }

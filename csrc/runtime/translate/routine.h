@@ -62,6 +62,7 @@ typedef struct Instruction {
         void *address;
         Error *error;
         NativeFunction *function;
+        Shortcut *shortcut;
     } x;
 } Instruction;
 
