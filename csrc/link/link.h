@@ -20,7 +20,7 @@ bool link_verify_only(Thread *thread, Class *cls);
 /* Whether linking runs the verifier on it. */
 static inline bool needs_verification(const Class *cls)
 {
-    return cls->state < STATE_VERIFIED && cls->loader->role != ROLE_BOOT;
+    return cls->state < STATE_VERIFIED && cls->loader->role != ROLE_BOOT && !cls->loader->reflective;
 }
 
 #endif

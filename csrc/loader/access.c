@@ -7,9 +7,44 @@
 
 enum { JAVA_5_VERSION = 49 };
 
+static bool is_granted(const Grantee *grant, const Class *cls)
+{
+    const void *module = cls->package->module ? (const void *)cls->package->module : cls->loader;
+    while (grant && grant->module != module)
+        grant = grant->next;
+    return grant;
+}
+
+/* Whether the Jdk can answer for it. */
+static bool is_described(const Module *module)
+{
+    return !module || module->role != ROLE_CUSTOM;
+}
+
+static bool reads(Jdk *jdk, const Module *user, const Class *to)
+{
+    const Module *provider = to->package->module;
+    return (is_described(user) && is_described(provider) && module_reads(jdk, user, provider)) ||
+           (!provider && user->reads_unnamed) || (provider && !strcmp(provider->name, "java.base")) ||
+           is_granted(user->reads, to);
+}
+
+static bool exports(Jdk *jdk, Package *package, const Class *from)
+{
+    const Module *user = from->package->module;
+    if (package->exported_to_all || (!user && package->exported))
+        return true;
+    if (is_described(package->module) &&
+        module_exports(jdk, package->module, symbol_text(package->name), user)) {
+        package->exported |= !user;
+        return true;
+    }
+    return is_granted(package->exports, from);
+}
+
 Access class_access(const Class *from, const Class *to)
 {
-    if (from->package == to->package)
+    if (from->package == to->package || from->loader->reflective)
         return ACCESS_ALLOWED;
     if (!(to->flags & ACC_PUBLIC))
         return ACCESS_NOT_PUBLIC;
@@ -17,14 +52,9 @@ Access class_access(const Class *from, const Class *to)
     const Module *user = from->package->module, *provider = to->package->module;
     if (user == provider)
         return ACCESS_ALLOWED;
-    if (user && !module_reads(jdk, user, provider))
+    if (user && !reads(jdk, user, to))
         return ACCESS_NOT_READ;
-    if (!provider || (!user && to->package->exported))
-        return ACCESS_ALLOWED;
-    if (!module_exports(jdk, provider, symbol_text(to->package->name), user))
-        return ACCESS_NOT_EXPORTED;
-    to->package->exported |= !user;
-    return ACCESS_ALLOWED;
+    return !provider || exports(jdk, to->package, from) ? ACCESS_ALLOWED : ACCESS_NOT_EXPORTED;
 }
 
 void describe_module_refusal(Buffer *out, Access access, const Class *from, const Class *to)
@@ -96,7 +126,7 @@ static void describe_nest_refusal(Buffer *out, const Class *cls, const Class *ho
 
 Class *class_nest_host(Thread *thread, Class *cls)
 {
-    if (!cls->def->nest_host)
+    if (!cls->nest_host && !cls->def->nest_host)
         cls->nest_host = cls;
     if (cls->nest_host)
         return cls->nest_host;
@@ -140,7 +170,7 @@ static bool protected_access(const Class *from, const Class *named, const Class 
 bool member_access(Thread *thread, Class *from, const Class *named, Class *owner, unsigned flags,
                    bool *allowed)
 {
-    *allowed = (flags & ACC_PUBLIC) || from == owner ||
+    *allowed = (flags & ACC_PUBLIC) || from == owner || from->loader->reflective ||
                ((flags & ACC_PROTECTED) && protected_access(from, named, owner, flags)) ||
                (!(flags & ACC_PRIVATE) && from->package == owner->package) || access_is_waived(from, owner);
     if (*allowed || !(flags & ACC_PRIVATE))

@@ -10,6 +10,12 @@
 
 enum { USUAL_INTERFACES = 6 };
 
+/* What a hidden class has in place of what its bytes say. */
+typedef struct Hiding {
+    Symbol *name;
+    Package *package;
+} Hiding;
+
 static bool check_package_allowed(Thread *thread, const Loader *loader, Text name)
 {
     bool privileged = loader->role == ROLE_BOOT || (loader->role == ROLE_PLATFORM && thread->vm->feature > 8);
@@ -101,7 +107,8 @@ static Class *publish(Thread *thread, const Class *draft)
 {
     Loader *loader = draft->loader;
     const ClassDef *def = draft->def;
-    if (!check_recordable(thread, loader, draft))
+    bool hidden = draft->kind == CLASS_HIDDEN;
+    if (!hidden && !check_recordable(thread, loader, draft))
         return NULL;
     size_t direct = draft->interface_count, all = owns_all_interfaces(draft) ? draft->all_interface_count : 0;
     bool room = table_reserve(&loader->recorded, loader->recorded.count + 1) &&
@@ -122,7 +129,12 @@ static Class *publish(Thread *thread, const Class *draft)
     cls->fields = (Field *)(cls->interfaces + direct + all);
     cls->methods = (Method *)(cls->fields + def->field_count);
     add_members(cls);
-    record_class(loader, cls);
+    if (hidden)
+        cls->nest_host = cls;
+    else
+        record_class(loader, cls);
+    if (!cls->package->first)
+        cls->package->first = cls;
     loader->defined.items[loader->defined.count++] = cls;
     cls->package->sealing_settled |= thread->vm->feature > 8;
     thread->vm->stats.classes_loaded++;
@@ -132,15 +144,19 @@ static Class *publish(Thread *thread, const Class *draft)
 }
 
 /* Derives a class from `def`, which it consumes. With a `refusal`, the def is only the head of a file that
- * did not parse, and that error stands unless a superinterface fails first. */
-static Class *derive(Thread *thread, Loader *loader, ClassDef *def, const Source *source, Error *refusal)
+ * did not parse, and that error stands unless a superinterface fails first. `hiding` is NULL for an ordinary
+ * class. */
+static Class *derive(Thread *thread, Loader *loader, ClassDef *def, const Source *source, Error *refusal,
+                     const Hiding *hiding)
 {
     Class *usual[USUAL_INTERFACES], *cls = NULL;
     uint32_t count = def->interfaces.count;
-    Class draft = {.name = def->name,
+    Class draft = {.name = hiding ? hiding->name : def->name,
+                   .kind = hiding ? CLASS_HIDDEN : CLASS_ORDINARY,
                    .def = def,
                    .loader = loader,
-                   .package = loader_package_of(loader, symbol_text(def->name), &thread->error),
+                   .package = hiding ? hiding->package
+                                     : loader_package_of(loader, symbol_text(def->name), &thread->error),
                    .interfaces =
                        count <= USUAL_INTERFACES ? usual : (Class **)malloc(count * sizeof(Class *)),
                    .interface_count = count,
@@ -149,7 +165,7 @@ static Class *derive(Thread *thread, Loader *loader, ClassDef *def, const Source
     bool ok = draft.package && (draft.interfaces || fail_no_memory(&thread->error)) &&
               thread_check_stack(thread) && load_interfaces(thread, &draft) &&
               (!refusal || fail_again(&thread->error, refusal)) && load_superclass(thread, &draft) &&
-              check_package_allowed(thread, loader, symbol_text(def->name)) &&
+              (hiding || check_package_allowed(thread, loader, symbol_text(def->name))) &&
               check_supertypes(thread, &draft) && gather_supertypes(thread, &draft);
     if (ok)
         cls = publish(thread, &draft);
@@ -215,7 +231,7 @@ static Class *parse_and_derive(Thread *thread, Loader *loader, Text request, Tex
         locate_error(refusal, loader, request, entry->source);
         def = classfile_parse_header(bytes, &options, scratch, &thread->error);
     }
-    Class *cls = def ? derive(thread, loader, def, entry->source, refusal) : NULL;
+    Class *cls = def ? derive(thread, loader, def, entry->source, refusal, NULL) : NULL;
     if (!def && !thread->error)
         fail_again(&thread->error, refusal);
     error_clear(&refusal);
@@ -235,6 +251,31 @@ Class *define_from_bytes(Thread *thread, Loader *loader, const Text *request, Te
         }
     }
     return parse_and_derive(thread, loader, request ? *request : TEXT(""), bytes, &(Entry){.source = source});
+}
+
+Class *define_for_java(Thread *thread, Loader *loader, Text request, Text bytes, const Source *source)
+{
+    return parse_and_derive(thread, loader, request, bytes, &(Entry){.source = source});
+}
+
+Class *define_hidden(Thread *thread, const Class *lookup, Text name, Text bytes)
+{
+    VM *vm = thread->vm;
+    ParseOptions options = options_for(lookup->loader, TEXT(""), lookup->source);
+    ClassDef *def = classfile_parse(bytes, &options, &vm->workbench->parse, &thread->error);
+    if (!def)
+        return NULL;
+    Buffer unique = {0};
+    buffer_append(&unique, name.length ? name : symbol_text(def->name));
+    buffer_format(&unique, ".0x%016llx", (unsigned long long)++vm->hidden_classes);
+    Hiding hiding = {unique.failed ? NULL : symbol_intern(vm->symbols, buffer_text(&unique)),
+                     lookup->package};
+    buffer_free(&unique);
+    if (hiding.name)
+        return derive(thread, lookup->loader, def, lookup->source, NULL, &hiding);
+    classdef_free(def);
+    fail_no_memory(&thread->error);
+    return NULL;
 }
 
 ClassDef *parse_entry(const Loader *loader, Text request, const Entry *entry, Workbench *workbench)
@@ -271,7 +312,7 @@ Class *define_from_entry(Thread *thread, Loader *loader, Text request, const Ent
               check_request(thread, loader, request) &&
               (plain || check_signers(thread, package, request, entry_signers(entry)));
     if (ok)
-        return def ? derive(thread, loader, def, entry->source, NULL)
+        return def ? derive(thread, loader, def, entry->source, NULL, NULL)
                    : parse_and_derive(thread, loader, request, bytes, entry);
     classdef_free(def);
     if (thread->error->kind == ERROR_IO)

@@ -91,6 +91,8 @@ Class *loader_ask(Thread *thread, Loader *loader, Text request)
 {
     if (!loader->load_class)
         return loader_delegate(thread, loader, request);
+    if (loader->made_in_java)
+        return loader->load_class(thread, loader, request);
     Claim claim;
     if (!claim_acquire(thread, &claim, loader, request))
         return NULL;

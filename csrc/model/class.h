@@ -17,6 +17,13 @@ typedef enum SymbolMark {
     MARK_FINAL_METHOD = 1, /* some class has a final method of this name */
 } SymbolMark;
 
+/* A list of modules that running code has added to those that read or are exported to. Each is a Module, or a
+ * Loader for its unnamed module. */
+typedef struct Grantee {
+    struct Grantee *next;
+    const void *module;
+} Grantee;
+
 /* A runtime package (JVMS 5.3): a name and a defining loader. */
 typedef struct Package {
     Symbol *name;
@@ -26,6 +33,10 @@ typedef struct Package {
     bool sealing_settled, signers_settled;
     Object *module_object; /* the named java.lang.Module that holds it, once Java has defined that */
     bool exported;         /* its module is known to export it to unnamed modules */
+    bool exported_to_all;  /* by running code */
+    bool shown_to_java;    /* its loader's Java object lists it */
+    Grantee *exports;
+    const Class *first; /* of its classes; NULL while it has none */
 } Package;
 
 typedef struct Field {
@@ -109,6 +120,7 @@ struct Class {
     uint32_t vtable_length, reference_count, instance_size, statics_size;
 
     Object *mirror;         /* its java.lang.Class, once made */
+    Object *domain;         /* the ProtectionDomain that Java defined it with; its loader keeps that */
     uintptr_t *resolutions; /* parallel to the pool, once something is resolved */
 };
 

@@ -20,7 +20,9 @@ struct Loader {
     char *label;                         /* as HotSpot's messages name it */
     LoaderHook *load_class, *find_class; /* NULL where not overridden */
     void *host;
-    Object *object; /* its java.lang.ClassLoader, once there is one; never for the boot loader */
+    Object *object;    /* its java.lang.ClassLoader, once there is one; never for the boot loader */
+    bool made_in_java; /* its object came first, and does its own locking */
+    bool reflective;   /* it holds an accessor that core reflection generated, which no check applies to */
 
     struct ClassPath *path; /* NULL until it has an entry */
     bool child_first;
@@ -28,7 +30,7 @@ struct Loader {
 
     Arena arena;
     Table recorded;           /* name to Class, for which it is the defining or an initiating loader */
-    VECTOR(Class *) defined;  /* in order; arrays are left out */
+    VECTOR(Class *) defined;  /* in order, with hidden classes and without arrays */
     Table packages;           /* name to Package */
     VECTOR(Error *) failures; /* of its classes' resolutions, which are remembered */
     VECTOR(Object *) kept;    /* the objects that its classes' code and constants point to */

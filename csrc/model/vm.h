@@ -72,7 +72,8 @@ typedef struct VM {
     VECTOR(struct Trace *) traces;
     Buffer warnings; /* not yet shown; each ends in NUL */
     Class *primitives[9];
-    uint64_t visit; /* numbers the walks over interfaces */
+    uint64_t visit;          /* numbers the walks over interfaces */
+    uint64_t hidden_classes; /* how many have been named */
     struct Workbench *workbench;
     Stats stats;
     struct Runtime *runtime; /* what running code needs: see runtime/runtime.h */

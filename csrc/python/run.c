@@ -1,6 +1,7 @@
 /* Entering Java from Python, and the two ways in that take no values: initialization and `main`. */
 #include "python/running.h"
 #include "link/link.h"
+#include "runtime/boot.h"
 #include "runtime/threads.h"
 
 Thread *run_enter(Run *run, VmObject *owner)
@@ -100,7 +101,7 @@ static int finish_main(Thread *thread, bool as_launcher)
     }
     Error *error = error_take(&thread->error);
     if (threads_await_all(thread) && as_launcher)
-        CALL(thread, "java/lang/Shutdown.shutdown()V", NO_VALUE);
+        runtime_run_shutdown_hooks(thread);
     if (error && !thread->error)
         fail_again(&thread->error, error);
     error_clear(&error);

@@ -8,6 +8,9 @@
  * Sets `phase`. It never gives up the VM's lock. After a failure, and on JDK 8, each call fails clearly. */
 bool runtime_boot(Thread *thread);
 
+/* Runs the shutdown hooks, as the end of a program does. The VM stays usable. Sticky. */
+bool runtime_run_shutdown_hooks(Thread *thread);
+
 /* Fills in what a new java.lang.Class says of its class: loader, module, component type and so on. */
 bool mirror_fill(Thread *thread, Class *cls, Object *mirror);
 

@@ -143,7 +143,8 @@ static bool resolve_batch(Audit *audit, Tier *tier)
     for (size_t i = 0; ok && jobs && i < count; i++) {
         Sketch *sketch = workers_take(workers, &jobs[i].job, true);
         audit->progress.done += audit->progress.done < audit->progress.total;
-        ok = (class_is_jdks(jobs[i].cls) || audit_class(audit, jobs[i].cls, sketch)) &&
+        ok = (class_is_jdks(jobs[i].cls) || jobs[i].cls->kind == CLASS_HIDDEN ||
+              audit_class(audit, jobs[i].cls, sketch)) &&
              (i % POLL_EVERY || thread_poll(audit->thread));
         sketch_free(sketch);
     }

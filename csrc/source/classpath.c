@@ -86,6 +86,17 @@ bool classpath_add(ClassPath *path, const char *file, Error **error)
     return (pending.path.data && VECTOR_PUSH(&path->added, pending)) || fail_no_memory(error);
 }
 
+void classpath_describe(const ClassPath *path, Buffer *out)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < path->added.count; i++) {
+        if (path->added.items[i].path.data) {
+            buffer_format(out, "%s%s", separator, path->added.items[i].path.data);
+            separator = ":";
+        }
+    }
+}
+
 bool classpath_add_memory(ClassPath *path, const char *name, const MemoryFile *files, size_t count,
                           Error **error)
 {

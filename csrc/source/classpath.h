@@ -27,6 +27,9 @@ void classpath_free(ClassPath *path);
  * ("/app.jar!/BOOT-INF/lib/a.jar", "/app.war!/WEB-INF/classes"). Opens nothing. */
 bool classpath_add(ClassPath *path, const char *file, Error **error);
 
+/* Appends the paths that were added, between colons, as java.class.path has them. */
+void classpath_describe(const ClassPath *path, Buffer *out);
+
 typedef struct MemoryFile {
     Text name, bytes;
 } MemoryFile;

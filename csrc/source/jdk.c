@@ -267,7 +267,7 @@ static bool grants(const Module *module, Text package, const Module *to, bool op
     if (!module || module == to || system_module(module)->open)
         return true;
     const NameIndex *index = &system_module(module)->grants;
-    Text target = to ? system_module(to)->source.module : ALL_UNNAMED;
+    Text target = !to ? ALL_UNNAMED : to->role == ROLE_CUSTOM ? TEXT("") : system_module(to)->source.module;
     for (const NameNode *node = names_find(index, package); node; node = names_next(index, node)) {
         const Grant *grant = node->record;
         if ((grant->opens || !opens) && (!grant->target.length || text_equal(grant->target, target)))

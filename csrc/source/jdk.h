@@ -50,7 +50,8 @@ bool module_find(const Jdk *jdk, const Module *module, Text name, Entry *entry);
 bool module_files(Jdk *jdk, const Module *module, FileList *files, Error **error);
 
 /* These take modules from jdk_package_module or jdk_modules; NULL stands for any unnamed module, which
- * exports and opens all its packages and reads every module. */
+ * exports and opens all its packages and reads every module. `to` may also be one that running code defined.
+ */
 bool module_exports(Jdk *jdk, const Module *module, Text package, const Module *to);
 bool module_opens(Jdk *jdk, const Module *module, Text package, const Module *to);
 bool module_reads(Jdk *jdk, const Module *module, const Module *other);
