@@ -141,3 +141,50 @@ uintptr_t os_stack_end(void)
     return (uintptr_t)lowest;
 #endif
 }
+
+int64_t os_thread_id(void)
+{
+#ifdef __APPLE__
+    return pthread_mach_thread_np(pthread_self());
+#else
+    /* The C library works a thread's clock out from its kernel id, with no system call. */
+    clockid_t clock = 0;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return clock;
+#endif
+}
+
+bool os_thread_exists(int64_t id)
+{
+#ifdef __APPLE__
+    return pthread_from_mach_thread_np((mach_port_t)id);
+#else
+    struct timespec used;
+    return clock_gettime((clockid_t)id, &used) == 0;
+#endif
+}
+
+bool os_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t until)
+{
+    if (!until)
+        return pthread_cond_wait(condition, mutex) == 0;
+#ifdef __APPLE__
+    uint64_t now = os_now(), left = until > now ? until - now : 0;
+    struct timespec time = {(time_t)(left / 1000000000U), (long)(left % 1000000000U)};
+    return pthread_cond_timedwait_relative_np(condition, mutex, &time) == 0;
+#else
+    struct timespec time = {(time_t)(until / 1000000000U), (long)(until % 1000000000U)};
+    return pthread_cond_timedwait(condition, mutex, &time) == 0;
+#endif
+}
+
+void os_condition_init(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+#ifndef __APPLE__
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+#endif
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}

@@ -2,6 +2,7 @@
 #ifndef BASE_OS_H
 #define BASE_OS_H
 
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -31,5 +32,13 @@ unsigned os_processors(void);
 void os_random(void *bytes, size_t size);
 /* The lowest address of the calling thread's stack; 0 when unknown. Slow on the main thread. */
 uintptr_t os_stack_end(void);
+/* A number for the calling thread that, unlike a pthread_t, is not soon given to another. Fast. */
+int64_t os_thread_id(void);
+bool os_thread_exists(int64_t id);
+/* Makes a condition for os_wait. */
+void os_condition_init(pthread_cond_t *condition);
+/* As pthread_cond_timedwait, until a time on os_now's clock, or for good if that is 0. False once it is up.
+ */
+bool os_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t until);
 
 #endif

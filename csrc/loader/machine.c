@@ -51,7 +51,7 @@ VM *vm_new(const VmOptions *options, Error **error)
         return NULL;
     }
     pthread_mutex_init(&vm->lock, NULL);
-    pthread_cond_init(&vm->changed, NULL);
+    pthread_mutex_init(&vm->turns.lock, NULL);
     vm->host = options->host;
     vm->enable_preview = options->enable_preview;
     vm->symbols = symbols_new(FIRST_SYMBOLS);
@@ -76,7 +76,7 @@ void vm_free(VM *vm)
     jdk_free(vm->jdk);
     symbols_free(vm->symbols);
     buffer_free(&vm->warnings);
-    pthread_cond_destroy(&vm->changed);
+    pthread_mutex_destroy(&vm->turns.lock);
     pthread_mutex_destroy(&vm->lock);
     free(vm);
 }

@@ -50,6 +50,18 @@ typedef struct Stats {
     uint64_t delegation_time, find_class_time; /* nanoseconds */
 } Stats;
 
+/* Who has the VM's lock next: see loader/thread.h. */
+typedef struct Turns {
+    pthread_mutex_t lock; /* guards the lists; the VM's lock guards what follows `waiting` */
+    struct Waiter *first, *last, *sleepers[64];
+    atomic_uint waiting; /* the length of the queue from `first` to `last` */
+    unsigned open;       /* the host's calls that let background threads run */
+    unsigned held_back;  /* background threads that wait for such a call */
+    uint64_t began;      /* when the lock last went to a thread that had queued */
+    /* A higher layer's reasons to end a thread's work: false with an error. May be NULL. */
+    bool (*check)(Thread *thread);
+} Turns;
+
 typedef struct VM {
     /* Fixed once the VM is made, so workers may read them. */
     SymbolTable *symbols;
@@ -61,9 +73,8 @@ typedef struct VM {
     Loader *boot, *platform, *app;
 
     pthread_mutex_t lock;
-    pthread_cond_t changed; /* a claim was given up, or the VM closed */
-    atomic_uint waiting;    /* threads that want the lock */
     atomic_bool closed;
+    Turns turns;
 
     VECTOR(Loader *) loaders;
     Thread *threads;
@@ -98,6 +109,8 @@ struct Thread {
     void *watcher;             /* what the host wants told of progress, when it is polled */
     uintptr_t stack_start, stack_end;
     uint64_t next_poll;
+    bool background;              /* the VM started it */
+    unsigned nested;              /* the host's calls that it is in, besides the one that made it */
     unsigned delegating, finding; /* depths, so that nested times count once */
 };
 

@@ -10,6 +10,7 @@ typedef struct Block {
     char *bytes; /* NULL while the slot is free */
     uint32_t size, number;
     uint32_t next_free;
+    bool borrowed;
 } Block;
 
 typedef struct OffHeap {
@@ -23,7 +24,8 @@ void off_heap_free(Runtime *runtime)
     if (!memory)
         return;
     for (size_t i = 0; i < memory->blocks.count; i++)
-        free(memory->blocks.items[i].bytes);
+        if (!memory->blocks.items[i].borrowed)
+            free(memory->blocks.items[i].bytes);
     free(memory->blocks.items);
     free(memory);
     runtime->off_heap = NULL;
@@ -65,6 +67,15 @@ int64_t off_heap_allocate(Thread *thread, int64_t size)
         .j;
 }
 
+int64_t off_heap_borrow(Thread *thread, void *bytes, int64_t size)
+{
+    Block *block = !thread->error && size <= (int64_t)MAX_HEAP_SIZE ? take_slot(runtime_of(thread)) : NULL;
+    if (!block)
+        return throw_new(thread, "java/lang/OutOfMemoryError", "Unable to map %lld bytes", (long long)size).j;
+    *block = (Block){.bytes = bytes, .size = (uint32_t)size, .number = block->number, .borrowed = true};
+    return (int64_t)block->number << 32;
+}
+
 static Block *find_block(const Runtime *runtime, int64_t address)
 {
     const OffHeap *memory = runtime->off_heap;
@@ -81,7 +92,7 @@ bool off_heap_release(Thread *thread, int64_t address)
         return !thread->error;
     Runtime *runtime = runtime_of(thread);
     Block *block = find_block(runtime, address);
-    if (!block || (uint32_t)address) {
+    if (!block || block->borrowed || (uint32_t)address) {
         throw_new(thread, "java/lang/InternalError", "the address is not that of allocated memory");
         return false;
     }

@@ -10,6 +10,8 @@
 
 /* The address of a zeroed block; 0 with an OutOfMemoryError. It can collect. */
 int64_t off_heap_allocate(Thread *thread, int64_t size);
+/* The same for writable memory that stays the caller's, outlives all Java code and cannot be released. */
+int64_t off_heap_borrow(Thread *thread, void *bytes, int64_t size);
 /* Takes 0. False, with an InternalError, for anything else that is not the start of a live block. */
 bool off_heap_release(Thread *thread, int64_t address);
 /* NULL, with an InternalError, unless one live block has all of these bytes; any address will do for none.

@@ -14,9 +14,11 @@
 
 /* The parts that keep state of their own. Each defines `struct NAME`, makes it when it first needs it, and
  * has `void name_free(Runtime *)`, called in this order whether or not the state exists. */
-#define RUNTIME_PARTS(X)    \
-    X(Scheduler, scheduler) \
-    X(Boot, boot) X(Linkers, linkers) X(Files, files) X(OffHeap, off_heap) X(Strings, strings) X(Heap, heap)
+#define RUNTIME_PARTS(X)                                                                                    \
+    X(Scheduler, scheduler)                                                                                 \
+    X(Boot, boot)                                                                                           \
+    X(Linkers, linkers) X(Files, files) X(OffHeap, off_heap) X(FieldCache, field_cache) X(Strings, strings) \
+        X(Heap, heap)
 
 typedef struct RuntimeOptions {
     size_t max_heap, max_stack; /* bytes */

@@ -21,8 +21,13 @@ void threads_wake(Runtime *runtime, const void *key);
 bool threads_create_main(Thread *thread);
 /* For the collector, which has added to `pending_references`. Runs no Java code and allocates no object. */
 void threads_notice_references(Thread *thread);
-/* Waits until every thread that Java started and that is no daemon has ended. */
+/* As heap_collect, and then waits until the references that this cleared are enqueued. */
+bool threads_collect(Thread *thread, bool thorough);
+/* As a launcher does after `main`: waits until every thread that Java started and that is no daemon has
+ * ended. Those threads see the caller's Thread object end. */
 bool threads_await_all(Thread *thread);
+/* Whether Java has system threads of its own, which the child of a fork would lack. */
+bool threads_are_running(const Runtime *runtime);
 
 /* The interpreter's part of a JavaThread that is otherwise zero. */
 bool stack_create(Thread *thread, JavaThread *java);
