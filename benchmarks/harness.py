@@ -43,6 +43,10 @@ class Bench:
     def classpath(self) -> str:
         return os.pathsep.join(map(str, self.corpus))
 
+    def jar(self, artifact: str) -> Path:
+        """One jar of the corpus."""
+        return next(path for path in self.corpus if re.match(rf"{artifact}-\d", path.name))
+
     def python(self, source: str, *arguments: object) -> Command:
         """A program on this interpreter, which imports the in-place build."""
         return [sys.executable, "-c", source, *map(str, arguments)]
@@ -58,7 +62,7 @@ class Bench:
         name = re.search(r"public class (\w+)", source)[1]
         file = self.work / f"{name}.java"
         file.write_text(source)
-        subprocess.run([self.jdk.tool("javac"), file], check=True)
+        subprocess.run([self.jdk.tool("javac"), "-proc:none", "-cp", classpath, file], check=True)
         # A jar, and first: a directory would cost the JVM a system call for each class that it looks for.
         jar = file.with_suffix(".jar")
         classes = [path.name for path in self.work.glob(f"{name}*.class")]
