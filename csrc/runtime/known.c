@@ -11,12 +11,15 @@ static inline void *known(Thread *thread, const char *literal, Finder *find)
 {
     Runtime *runtime = runtime_of(thread);
     void *found = table_get(&runtime->known, literal);
-    if (LIKELY(found) || thread->error)
-        return found == runtime ? NULL : found;
-    found = find(thread, text_of(literal));
-    if (!thread->error && !table_put(&runtime->known, literal, found ? found : runtime))
-        fail_no_memory(&thread->error);
-    return thread->error ? NULL : found;
+    if (UNLIKELY(!found) && !thread->error) {
+        found = find(thread, text_of(literal));
+        if (!thread->error && !table_put(&runtime->known, literal, found = found ? found : runtime))
+            fail_no_memory(&thread->error);
+    }
+    if (LIKELY(found != runtime))
+        return found;
+    runtime->lacking = literal;
+    return NULL;
 }
 
 static void *find_class(Thread *thread, Text name)
@@ -99,6 +102,10 @@ Object *class_mirror(Thread *thread, Class *cls)
 {
     if (!cls || cls->mirror)
         return cls ? cls->mirror : NULL;
+    /* That can run Java code, during which no thread may see a mirror that is half made. */
+    loader_object(thread, cls->loader);
+    if (cls->mirror)
+        return cls->mirror;
     Runtime *runtime = runtime_of(thread);
     if (!runtime->class_class)
         runtime->class_class = known_class(thread, "java/lang/Class");

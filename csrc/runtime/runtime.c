@@ -23,6 +23,7 @@ bool runtime_new(VM *vm, const RuntimeOptions *options, Error **error)
     if (!runtime)
         return fail_no_memory(error);
     runtime->vm = vm;
+    runtime->lacking = "something";
     RuntimeOptions *kept = &runtime->options;
     *kept = *options;
     Arena *arena = &runtime->arena;

@@ -14,11 +14,11 @@
 
 /* The parts that keep state of their own. Each defines `struct NAME`, makes it when it first needs it, and
  * has `void name_free(Runtime *)`, called in this order whether or not the state exists. */
-#define RUNTIME_PARTS(X)                                                                                    \
-    X(Scheduler, scheduler)                                                                                 \
-    X(Boot, boot)                                                                                           \
-    X(Linkers, linkers) X(Files, files) X(OffHeap, off_heap) X(FieldCache, field_cache) X(Strings, strings) \
-        X(Heap, heap)
+#define RUNTIME_PARTS(X)    \
+    X(Scheduler, scheduler) \
+    X(Boot, boot)           \
+    X(Linkers, linkers)     \
+    X(Files, files) X(OffHeap, off_heap) X(FieldCache, field_cache) X(Strings, strings) X(Heap, heap)
 
 typedef struct RuntimeOptions {
     size_t max_heap, max_stack; /* bytes */
@@ -56,11 +56,12 @@ typedef struct Runtime {
     Arena arena;
     BootPhase phase;
     JavaThread *threads;
-    const char *near;   /* an address in the heap, for ref_target */
-    Table known;        /* see java.h */
-    Table natives;      /* a class's name to its first entry */
-    Table initializers; /* a class being initialized to the JavaThread that does it */
-    Table failures;     /* an erroneous class to a description of what its initializer threw */
+    const char *near;    /* an address in the heap, for ref_target */
+    Table known;         /* see java.h */
+    const char *lacking; /* the latest of those literals that this JDK does not have */
+    Table natives;       /* a class's name to its first entry */
+    Table initializers;  /* a class being initialized to the JavaThread that does it */
+    Table failures;      /* an erroneous class to a description of what its initializer threw */
     struct CallCache *calls;
     const struct Offsets *offsets; /* what the shortcuts need */
     Class *string_class, *class_class, *arrays[8];

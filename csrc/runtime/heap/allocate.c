@@ -16,8 +16,9 @@ static Object *allocate(Thread *thread, Class *cls, size_t size)
 
 static bool has_class(Thread *thread, const Class *cls)
 {
-    return !thread->error && (cls || fail(&thread->error, ERROR_NO_CLASS_DEF_FOUND,
-                                          "this JDK lacks a class that the VM needs"));
+    return !thread->error &&
+           (cls || fail(&thread->error, ERROR_NO_CLASS_DEF_FOUND, "this JDK lacks ~%s, which the VM needs",
+                        runtime_of(thread)->lacking));
 }
 
 Object *object_new(Thread *thread, Class *cls)

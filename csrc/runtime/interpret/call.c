@@ -91,8 +91,9 @@ Value call_exact(Thread *thread, Method *method, const Value *arguments)
 
 static bool has_method(Thread *thread, const Method *method)
 {
-    return !thread->error && (method || fail(&thread->error, ERROR_NO_SUCH_METHOD,
-                                             "this JDK lacks a method that the VM needs"));
+    return !thread->error &&
+           (method || fail(&thread->error, ERROR_NO_SUCH_METHOD, "this JDK lacks ~%s, which the VM needs",
+                           runtime_of(thread)->lacking));
 }
 
 Value call_method(Thread *thread, Method *method, const Value *arguments)

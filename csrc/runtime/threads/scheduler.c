@@ -162,9 +162,18 @@ static bool create_thread_object(Thread *thread, Object *group, const char *name
 bool threads_create_main(Thread *thread)
 {
     Object *system = NEW(thread, "java/lang/ThreadGroup.<init>()V", NO_VALUE);
-    Object *group = NEW(
-        thread, "java/lang/ThreadGroup.<init>(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
-        NO_VALUE, object_value(system), object_value(string_new(thread, TEXT("main"))));
+    Value parent = object_value(system), name = object_value(string_new(thread, TEXT("main")));
+    Method *newer =
+        known_method(thread, "java/lang/ThreadGroup.<init>(Ljava/lang/ThreadGroup;Ljava/lang/String;IZ)V");
+    Object *group =
+        newer
+            ? call_constructor(thread, newer,
+                               (Value[]){parent, name,
+                                         GET(thread, system, "java/lang/ThreadGroup.maxPriority"),
+                                         int_value(false)})
+            : NEW(thread,
+                  "java/lang/ThreadGroup.<init>(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
+                  NO_VALUE, parent, name);
     if (thread->error)
         return false;
     runtime_of(thread)->scheduler->main_group = handle_new(thread, group);

@@ -125,7 +125,7 @@ static void narrow_result(Translator *t)
     const Method *method = t->out.method;
     const Symbol *descriptor = method->def->descriptor;
     char kind = descriptor->text[descriptor->length - 1];
-    if (kind == 'I' || method->owner->package->module)
+    if (kind == 'I' || (method->owner->loader->role == ROLE_BOOT && method->owner->package->module))
         return;
     Operand value = pop_operand(t, 'I');
     if (value.kind == CONSTANT && (value.value == 0 || value.value == 1))
