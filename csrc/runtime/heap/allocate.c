@@ -28,7 +28,7 @@ Object *object_new(Thread *thread, Class *cls)
 
 Object *array_new(Thread *thread, Class *array_class, int64_t length)
 {
-    if (!has_class(thread, array_class))
+    if (!has_class(thread, array_class) || !array_class)
         return NULL;
     if (length < 0)
         return throw_new(thread, "java/lang/NegativeArraySizeException", "%lld", (long long)length).o;

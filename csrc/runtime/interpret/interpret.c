@@ -48,6 +48,7 @@ static bool reach_safepoint(Thread *thread)
     return thread_safepoint(thread);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these macros take labels and make statements.
 #define A (frame->registers[pc->a])
 #define B (frame->registers[pc->b])
 #define C (frame->registers[pc->c])
@@ -149,6 +150,8 @@ static bool reach_safepoint(Thread *thread)
         pc += CALL_LENGTH;      \
         DISPATCH();             \
     }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Merging the handlers' last jumps would leave the processor one to predict instead of one each. */
 #if defined(__GNUC__) && !defined(__clang__)

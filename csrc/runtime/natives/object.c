@@ -48,7 +48,7 @@ static Value refuse_range(Thread *thread, const Value *args)
     const Object *array = args[in_source ? 0 : 2].o;
     return throw_new(thread, name, "arraycopy: %s%s index %lld out of bounds for %s[%d]",
                      negative ? "" : "last ", in_source ? "source" : "destination",
-                     (long long)(args[in_source ? 1 : 3].j + (negative ? 0 : count)), element_word(array),
+                     (long long)args[in_source ? 1 : 3].j + (negative ? 0 : count), element_word(array),
                      array->length);
 }
 
