@@ -145,11 +145,11 @@ NATIVE(multi_new_array)
 #define X(name, kind)                                         \
     NATIVE(get_##name)                                        \
     {                                                         \
-        return get_primitive(thread, args, kind[0]);          \
+        return get_primitive(thread, args, (kind)[0]);          \
     }                                                         \
     NATIVE(set_##name)                                        \
     {                                                         \
-        return set_primitive(thread, args, kind[0], args[2]); \
+        return set_primitive(thread, args, (kind)[0], args[2]); \
     }
 PRIMITIVE_TYPES(X)
 #undef X

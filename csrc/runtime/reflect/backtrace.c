@@ -16,12 +16,12 @@ bool method_is_hidden(const Method *method)
            method_has_vm_annotation(method, TEXT("Ljdk/internal/vm/annotation/Hidden;"));
 }
 
-/* Copies the visible frames, which allocating might give another thread the time to change. */
-static void collect_sites(Thread *thread, const Frame *frame, Sites *sites)
+/* Copies the frames, which allocating might give another thread the time to change. */
+static void collect_sites(Thread *thread, const Frame *frame, bool hidden_too, Sites *sites)
 {
     for (; frame && sites->count < MAX_DEPTH && !thread->error; frame = frame_caller(frame)) {
         Method *method = frame_method(frame);
-        if (!method_is_hidden(method) && !VECTOR_PUSH(sites, (Site){method, frame_offset(frame)}))
+        if ((hidden_too || !method_is_hidden(method)) && !VECTOR_PUSH(sites, (Site){method, frame_offset(frame)}))
             fail_no_memory(&thread->error);
     }
 }
@@ -40,7 +40,7 @@ void backtrace_fill(Thread *thread, Object *throwable)
     const Frame *top = skip_own(frame_top(thread->java), throwable, TEXT("fillInStackTrace"));
     top = skip_own(top, throwable, TEXT("<init>"));
     Sites sites = {0};
-    collect_sites(thread, top, &sites);
+    collect_sites(thread, top, false, &sites);
     int64_t length = (int64_t)sites.count + 1;
     Object *numbers = primitive_array_new(thread, 'I', length);
     Object *backtrace = array_new(thread, known_class(thread, "[Ljava/lang/Object;"), length);
@@ -153,7 +153,7 @@ NATIVE(init_elements)
 }
 
 /* The StackTraceElement[] of a Thread; NULL when that is not alive. */
-static Object *thread_trace(Thread *thread, const Object *object)
+static Object *thread_trace(Thread *thread, const Object *object, bool hidden_too)
 {
     const JavaThread *java = runtime_of(thread)->threads;
     while (java && java->object != object)
@@ -161,7 +161,7 @@ static Object *thread_trace(Thread *thread, const Object *object)
     if (!java)
         return NULL;
     Sites sites = {0};
-    collect_sites(thread, frame_top(java), &sites);
+    collect_sites(thread, frame_top(java), hidden_too, &sites);
     Object *elements =
         array_new(thread, known_class(thread, "[Ljava/lang/StackTraceElement;"), (int64_t)sites.count);
     for (size_t i = 0; i < sites.count; i++) {
@@ -175,7 +175,7 @@ static Object *thread_trace(Thread *thread, const Object *object)
 
 NATIVE(get_stack_trace)
 {
-    return object_value(thread_trace(thread, args[0].o));
+    return object_value(thread_trace(thread, args[0].o, false));
 }
 
 NATIVE(dump_threads)
@@ -186,7 +186,7 @@ NATIVE(dump_threads)
     Object *traces =
         array_new(thread, known_class(thread, "[[Ljava/lang/StackTraceElement;"), threads->length);
     for (size_t i = 0; i < (size_t)threads->length; i++)
-        array_set(traces, i, thread_trace(thread, array_get(threads, i)));
+        array_set(traces, i, thread_trace(thread, array_get(threads, i), true));
     return object_value(traces);
 }
 

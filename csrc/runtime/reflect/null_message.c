@@ -113,7 +113,7 @@ static bool describe_value(Message *m, uint32_t offset, uint32_t depth, int deta
     } else if (opcode == OP_BIPUSH || opcode == OP_SIPUSH) {
         buffer_format(&m->text, "%d", opcode == OP_BIPUSH ? (int8_t)at[1] : (int16_t)load_u2(at + 1));
     } else if (opcode == OP_IALOAD || opcode == OP_AALOAD) {
-        buffer_append(&m->text, describe_value(m, origin, 1, detail - 1) ? TEXT("[") : TEXT("...["));
+        buffer_append(&m->text, describe_value(m, origin, 1, detail - 1) ? TEXT("[") : TEXT("<array>["));
         buffer_append(&m->text, describe_value(m, origin, 0, detail) ? TEXT("]") : TEXT("...]"));
     } else if (!instruction_member(m->origins.pool, at, &member) || opcode == OP_INVOKEDYNAMIC) {
         return false;
