@@ -1,4 +1,4 @@
-"""Initializing every class of real libraries ends as it does on HotSpot."""
+"""Initializing every class of real libraries ends as it does on HotSpot. Confinement stops none."""
 
 import zipfile
 
@@ -35,9 +35,6 @@ LIBRARIES = {
     "kotlin-stdlib": ("kotlin-stdlib-",),
 }
 
-# The classes whose initializers do what a confined VM refuses.
-CONFINED = set()
-
 
 def class_names(jar):
     with zipfile.ZipFile(jar) as archive:
@@ -52,10 +49,4 @@ def test_every_class_initializes_as_on_hotspot(jdk, corpus, library):
     path = [compiled(INITIALIZE), *jars]
     expected = on_hotspot(jdk, path, "Initialize", names).splitlines()
     assert len(expected) == len(names) > 100
-    found = on_ours(jdk, path, "Initialize", names).splitlines()
-    differing = {
-        name: (ours, theirs)
-        for name, ours, theirs in zip(names, found, expected, strict=True)
-        if ours != theirs
-    }
-    assert differing.keys() == CONFINED.intersection(names), differing
+    assert on_ours(jdk, path, "Initialize", names).splitlines() == expected

@@ -1,5 +1,7 @@
 """Core reflection, annotations, proxies and serialization print what they print on HotSpot."""
 
+import shutil
+
 import pytest
 
 from support.running import assert_same_output, compiled, on_hotspot, on_ours
@@ -183,6 +185,11 @@ def test_calls(jdk):
     kind(() -> String.class.getDeclaredField("value").setAccessible(true));
     attempt(() -> String.class.getDeclaredMethod("isLatin1").invoke(""));
     show(() -> Class.class.getMethod("forName", String.class).invoke(null, "Main"));
+    attempt(() -> Class.class.getMethod("forName", String.class).invoke(null));
+    show(() -> Field.class.getMethod("get", Object.class).invoke(One.class.getField("ONE"), (Object) null));
+    show(() -> Class.class.getMethod("getClassLoader").invoke(Object.class));
+    show(() -> Method.class.getMethod("invoke", Object.class, Object[].class)
+        .invoke(wide, null, new Object[] {7}));
     show(() -> java.lang.invoke.MethodHandles.class.getMethod("lookup").invoke(null));
     show(() -> java.lang.invoke.MethodHandle.class.getMethod("invokeExact", Object[].class)
         .invoke(java.lang.invoke.MethodHandles.zero(int.class), (Object) new Object[0]));
@@ -253,6 +260,41 @@ def test_fields_and_arrays(jdk):
     }
     """
     assert_same_output(jdk, program(members, body))
+
+
+def test_relatives_that_are_missing_or_disagree(jdk, tmp_path):
+    members = """
+    sealed interface Shape permits Kept, Lost {}
+    static final class Kept implements Shape {}
+    static final class Lost extends Exception implements Shape {}
+    @Retention(RetentionPolicy.RUNTIME) @interface Names { Class<?> value(); }
+    static class Field { Lost lost; }
+    static class Throws { public Throws() {} void run() throws Lost {} }
+    @Names(Lost.class) static class Generic { List<Lost> all; }
+    """
+    body = """
+    show(() -> Shape.class.getPermittedSubclasses());
+    show(() -> Main.class.getNestMembers());
+    show(() -> Main.class.getDeclaredClasses());
+    show(() -> Field.class.getDeclaredFields());
+    show(() -> Field.class.getFields());
+    show(() -> Throws.class.getDeclaredMethods());
+    show(() -> Throws.class.getConstructors());
+    show(() -> Generic.class.getDeclaredField("all").getGenericType());
+    show(() -> Generic.class.getAnnotation(Names.class).value());
+    for (String name : List.of("Outer$Member", "Outer$1")) {
+        show(() -> Class.forName(name).getDeclaringClass());
+        show(() -> Class.forName(name).getEnclosingClass());
+        show(() -> Class.forName(name).getNestHost());
+    }
+    """
+    nested = "public class Outer { class Member {} Object anonymous = new Object() {}; }"
+    for source in (program(members, body), nested, "public class Outer {}"):
+        shutil.copytree(compiled(source), tmp_path, dirs_exist_ok=True)
+    (tmp_path / "Main$Lost.class").unlink()
+    expected = on_hotspot(jdk, [tmp_path], "Main")
+    assert "disagree" in expected
+    assert on_ours(jdk, [tmp_path], "Main") == expected
 
 
 def test_proxies(jdk):

@@ -49,12 +49,12 @@ NATIVE(get)
 
 static Value get_primitive(Thread *thread, const Value *args, char kind)
 {
-    const void *element = element_at(thread, args, false);
+    const void *element = element_at(thread, args, true);
     if (!element)
         return NO_VALUE;
     char stored = array_kind(args[0].o);
     Value value = value_load(args[0].o, element, stored);
-    return stored != 'L' && widen(&value, stored, kind) ? value : mismatch(thread);
+    return widen(&value, stored, kind) ? value : mismatch(thread);
 }
 
 static Value set_primitive(Thread *thread, const Value *args, char kind, Value value)
@@ -133,7 +133,7 @@ NATIVE(multi_new_array)
         return NO_VALUE;
     int32_t lengths[MAX_DIMENSIONS], dimensions = args[1].o->length;
     if (dimensions < 1 || dimensions > MAX_DIMENSIONS)
-        return throw_new(thread, ILLEGAL_ARGUMENT, "Wrong number of dimensions");
+        return throw_new(thread, ILLEGAL_ARGUMENT, NULL);
     memcpy(lengths, array_data(args[1].o), (size_t)dimensions * sizeof *lengths);
     for (int32_t i = 0; i < dimensions; i++)
         if (lengths[i] < 0)
@@ -142,13 +142,13 @@ NATIVE(multi_new_array)
         nested_arrays(thread, array_class(thread, component, dimensions), lengths, dimensions));
 }
 
-#define X(name, kind)                                         \
-    NATIVE(get_##name)                                        \
-    {                                                         \
+#define X(name, kind)                                           \
+    NATIVE(get_##name)                                          \
+    {                                                           \
         return get_primitive(thread, args, (kind)[0]);          \
-    }                                                         \
-    NATIVE(set_##name)                                        \
-    {                                                         \
+    }                                                           \
+    NATIVE(set_##name)                                          \
+    {                                                           \
         return set_primitive(thread, args, (kind)[0], args[2]); \
     }
 PRIMITIVE_TYPES(X)

@@ -21,7 +21,8 @@ static void collect_sites(Thread *thread, const Frame *frame, bool hidden_too, S
 {
     for (; frame && sites->count < MAX_DEPTH && !thread->error; frame = frame_caller(frame)) {
         Method *method = frame_method(frame);
-        if ((hidden_too || !method_is_hidden(method)) && !VECTOR_PUSH(sites, (Site){method, frame_offset(frame)}))
+        if ((hidden_too || !method_is_hidden(method)) &&
+            !VECTOR_PUSH(sites, (Site){method, frame_offset(frame)}))
             fail_no_memory(&thread->error);
     }
 }

@@ -3,6 +3,8 @@
 #include "runtime/natives/natives.h"
 #include "runtime/reflect/metadata.h"
 
+#define NATIVE_ACCESSOR "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor"
+
 enum {
     MAX_ARGUMENTS = 256,
     /* Marks a Constructor that makes an instance of its own class and runs its `root` on that. */
@@ -29,17 +31,12 @@ static void convert_argument(Thread *thread, Class *from, Type type, Object *giv
         throw_new(thread, ILLEGAL_ARGUMENT, "argument type mismatch");
 }
 
-static void convert_arguments(Thread *thread, const Method *method, const Signature *signature,
-                              const Object *given, Value *values)
+static void check_count(Thread *thread, int32_t count, int32_t wanted)
 {
-    int32_t count = given ? given->length : 0;
-    if (count != signature->count && thread->vm->feature < DETAILED_COUNT_FEATURE)
+    if (count != wanted && thread->vm->feature < DETAILED_COUNT_FEATURE)
         throw_new(thread, ILLEGAL_ARGUMENT, "wrong number of arguments");
-    else if (count != signature->count)
-        throw_new(thread, ILLEGAL_ARGUMENT, "wrong number of arguments: %d expected: %d", count,
-                  signature->count);
-    for (size_t i = 0; i < (size_t)count && !thread->error; i++)
-        convert_argument(thread, method->owner, signature->parameters[i], array_get(given, i), &values[i]);
+    else if (count != wanted)
+        throw_new(thread, ILLEGAL_ARGUMENT, "wrong number of arguments: %d expected: %d", count, wanted);
 }
 
 static void check_receiver(Thread *thread, const Class *owner, const Object *receiver)
@@ -55,8 +52,10 @@ static void check_receiver(Thread *thread, const Class *owner, const Object *rec
                   receiver->cls->name->text, owner->name->text);
 }
 
-/* Calls a method of an initialized class, and gives its result boxed. */
-static Object *call_reflectively(Thread *thread, Method *method, Object *receiver, const Object *given)
+/* Calls a method of an initialized class, and gives its result boxed. `last` is NULL, or an argument to add.
+ */
+static Object *call_reflectively(Thread *thread, Method *method, Object *receiver, const Object *given,
+                                 const Value *last)
 {
     const Signature *signature = checked_signature(thread, method->def->descriptor);
     if (!signature)
@@ -66,12 +65,16 @@ static Object *call_reflectively(Thread *thread, Method *method, Object *receive
     values[0] = object_value(receiver);
     if (has_receiver)
         check_receiver(thread, method->owner, receiver);
-    convert_arguments(thread, method, signature, given, values + has_receiver);
+    int32_t wanted = signature->count - (last != NULL);
+    check_count(thread, given ? given->length : 0, wanted);
+    for (size_t i = 0; i < signature->count && !thread->error; i++)
+        convert_argument(thread, method->owner, signature->parameters[i],
+                         i < (size_t)wanted ? array_get(given, i) : last->o, &values[has_receiver + i]);
     if (thread->error)
         return NULL;
     if (method_is_polymorphic(thread->vm, method))
-        throw_new(thread, "java/lang/UnsupportedOperationException",
-                  "cannot reflectively invoke MethodHandle");
+        throw_new(thread, "java/lang/UnsupportedOperationException", "%s.%s cannot be invoked reflectively",
+                  method->owner->name->text + strlen("java/lang/invoke/"), method->def->name->text);
     else
         result = (method_is_virtual(method) ? call_method : call_exact)(thread, method, values);
     if (!thread->error)
@@ -89,7 +92,27 @@ NATIVE(invoke)
     Method *method = reflected_method(thread, args[0].o);
     if (!method || !initialize_class(thread, method->owner))
         return NO_VALUE;
-    return object_value(call_reflectively(thread, method, args[1].o, args[2].o));
+    return object_value(call_reflectively(thread, method, args[1].o, args[2].o, NULL));
+}
+
+/* A caller-sensitive method, with the caller as a further argument. Where the method has an adapter, which
+ * takes the caller last, the JDK's own native accessor passes it first. */
+NATIVE(invoke_for_caller)
+{
+    Object *adapter = GET(thread, args[0].o, NATIVE_ACCESSOR ".csmAdapter").o;
+    if (!adapter) {
+        Value handle =
+            CALL(thread, NATIVE_ACCESSOR ".methodAccessorInvoker()Ljava/lang/invoke/MethodHandle;", args[0]);
+        return CALL(thread,
+                    NATIVE_ACCESSOR
+                    "$ReflectiveInvoker.invoke(Ljava/lang/invoke/MethodHandle;Ljava/lang/Class;"
+                    "Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;",
+                    handle, args[3], args[1], args[2]);
+    }
+    Method *method = reflected_method(thread, adapter);
+    return method && initialize_class(thread, method->owner)
+               ? object_value(call_reflectively(thread, method, args[1].o, args[2].o, &args[3]))
+               : NO_VALUE;
 }
 
 NATIVE(new_instance)
@@ -105,7 +128,7 @@ NATIVE(new_instance)
     if ((cls->flags & (ACC_ABSTRACT | ACC_INTERFACE)) || cls->role == OBJECT_MIRROR)
         return throw_new(thread, "java/lang/InstantiationException", "~%s", cls->name->text);
     Object *object = object_new(thread, cls);
-    call_reflectively(thread, method, object, args[1].o);
+    call_reflectively(thread, method, object, args[1].o, NULL);
     return object_value(object);
 }
 
@@ -144,7 +167,9 @@ NATIVE(never_inflate)
 const Native reflective_call_natives[] = {
     OF_CLASS("jdk/internal/reflect/NativeMethodAccessorImpl"),
     BIND(INVOKE, invoke),
-    OF_CLASS("jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor"),
+    OF_CLASS(NATIVE_ACCESSOR),
+    REPLACE("invoke(Ljava/lang/Object;[Ljava/lang/Object;Ljava/lang/Class;)Ljava/lang/Object;",
+            invoke_for_caller),
     BIND(INVOKE, invoke),
     OF_CLASS("jdk/internal/reflect/NativeConstructorAccessorImpl"),
     BIND(NEW_INSTANCE, new_instance),

@@ -21,10 +21,6 @@ static const Property fixed_properties[] = {
     {"java.vm.info", "interpreted mode"},
     {"java.library.path", ""},
     {"jdk.debug", "release"},
-    /* Reflection is fastest here through the VM's own natives. Each JDK heeds some of these. */
-    {"sun.reflect.inflationThreshold", "2147483647"},
-    {"jdk.reflect.useDirectMethodHandle", "false"},
-    {"jdk.reflect.useNativeAccessorOnly", "true"},
     {"sun.misc.unsafe.memory.access", "allow"},
 };
 
