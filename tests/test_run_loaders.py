@@ -98,7 +98,8 @@ JAVA_LOADERS = """
         Class<?> plugin = Class.forName("Chain$Plugin", true, own);
         ((Runnable) plugin.getConstructor().newInstance()).run();
         show(() -> plugin.getModule() == own.getUnnamedModule());
-        show(() -> own.loaded("java.lang.Object") + " " + own.loaded("java.util.Stack") + " " + own.loaded(null));
+        show(() -> own.loaded("java.lang.Object") + " " + own.loaded("java.util.Stack") + " "
+            + own.loaded(null));
         show(() -> (Plugin) plugin.getConstructor().newInstance());
         show(() -> own.define("Chain$Plugin"));
         show(() -> Class.forName("[[LChain$Plugin;", false, own).getClassLoader() == own);
@@ -111,13 +112,15 @@ JAVA_LOADERS = """
         show(() -> new Own("a").define(null, part, 1, part.length));
         show(() -> new Own("a").define(null, part, 0, -1));
         show(() -> new Own("a").define(null, null, 0, 0));
-        show(() -> new Own("a").direct(ByteBuffer.allocateDirect(part.length + 3).position(3).put(part).position(3)));
+        show(() -> new Own("a").direct(ByteBuffer.allocateDirect(part.length + 3).position(3).put(part)
+            .position(3)));
         needs(() -> null);
         needs(() -> String.class);
         needs(() -> int.class);
         needs(() -> { throw new ClassNotFoundException("mine"); });
         needs(() -> { throw new IllegalStateException("broken"); });
-        for (String name : new String[] {"no.Such", "java/lang/String", "", "[I", "[V", "[Lno.Such;", "int", "a;b",
+        for (String name : new String[] {"no.Such", "java/lang/String", "", "[I", "[V", "[Lno.Such;", "int",
+            "a;b",
                 "java.sql.Date", "[Ljava.lang.String"}) {
             show(() -> Class.forName(name));
             show(() -> Class.forName(name, false, null));
@@ -150,11 +153,13 @@ HIDDEN = """
     public static void main(String[] args) throws Throwable {
         MethodHandles.Lookup lookup = MethodHandles.lookup();
         byte[] bytes = bytesOf("Hiding$Guest");
-        var mate = lookup.defineHiddenClassWithClassData(bytes, "data", false, MethodHandles.Lookup.ClassOption.NESTMATE);
+        var mate = lookup.defineHiddenClassWithClassData(bytes, "data", false,
+            MethodHandles.Lookup.ClassOption.NESTMATE);
         Class<?> c = mate.lookupClass(), other = lookup.defineHiddenClass(bytes, true).lookupClass();
         show(() -> c.getName() + " " + c.isHidden() + " " + c.getNestHost() + " " + c.getCanonicalName());
         show(() -> c.descriptorString() + " " + c.arrayType().getName() + " " + c.getPackageName());
-        show(() -> (c == other) + " " + c.getName().equals(other.getName()) + " " + (other.getNestHost() == other));
+        show(() -> (c == other) + " " + c.getName().equals(other.getName()) + " " + (other.getNestHost()
+            == other));
         show(() -> c.getProtectionDomain() == Hiding.class.getProtectionDomain());
         show(() -> MethodHandles.classData(mate, "_", String.class));
         show(() -> Class.forName(c.getName()));
@@ -204,7 +209,8 @@ MODULES = """
                 return all.stream().filter(m -> m.descriptor().name().equals(name)).findAny();
             }
         };
-        var graph = ModuleLayer.boot().configuration().resolve(finder, ModuleFinder.of(), Set.of("lib", "user"));
+        var graph = ModuleLayer.boot().configuration().resolve(finder, ModuleFinder.of(), Set.of("lib",
+            "user"));
         Layered loader = new Layered();
         var control = ModuleLayer.defineModules(graph, List.of(ModuleLayer.boot()), name -> loader);
         Module provider = loader.findClass("lib", "lib.Lib").getModule();
@@ -219,13 +225,16 @@ MODULES = """
     public static void main(String[] args) throws Exception {
         ClassLoader app = Modular.class.getClassLoader();
         for (Class<?> type : List.of(Open.class, Closed.class, Runnable.class)) {
-            Object proxy = Proxy.newProxyInstance(app, new Class<?>[] {type}, (p, method, a) -> method.getName());
-            show(() -> proxy + " " + proxy.getClass().getModule().isNamed() + " " + proxy.getClass().getPackageName());
+            Object proxy = Proxy.newProxyInstance(app, new Class<?>[] {type}, (p, method, a) ->
+                method.getName());
+            show(() -> proxy + " " + proxy.getClass().getModule().isNamed() + " " + proxy.getClass()
+                .getPackageName());
         }
         show(() -> Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (p, m, a) -> "of boot"));
         var out = new ByteArrayOutputStream();
         new ObjectOutputStream(out).writeObject(new Saved());
-        show(() -> ((Saved) new ObjectInputStream(new ByteArrayInputStream(out.toByteArray())).readObject()).value);
+        show(() -> ((Saved) new ObjectInputStream(new ByteArrayInputStream(out.toByteArray())).readObject())
+            .value);
         show(() -> layer(true, true));
         show(() -> layer(false, true));
         show(() -> layer(true, false));
@@ -233,7 +242,9 @@ MODULES = """
 """
 LIB = 'package lib; public class Lib { public static String name() { return "lib"; } }'
 USER = """package user;
-public class User implements java.util.function.Supplier<String> { public String get() { return lib.Lib.name(); } }"""
+public class User implements java.util.function.Supplier<String> {
+    public String get() { return lib.Lib.name(); }
+}"""
 
 
 def test_modules_that_running_code_defines(jdk):
@@ -258,12 +269,14 @@ RESOURCES = """
         show(() -> Object.class.getResourceAsStream("Object.class").readAllBytes().length);
         show(() -> Finder.class.getModule().getResourceAsStream("versioned.txt").read());
         show(() -> ServiceLoader.load(java.util.function.Supplier.class).findFirst().get().get());
-        for (Class<?> c : List.of(Class.forName("lib.Lib"), Class.forName("user.User"), Finder.class, Finder[].class,
+        for (Class<?> c : List.of(Class.forName("lib.Lib"), Class.forName("user.User"), Finder.class,
+            Finder[].class,
                 java.sql.Date.class, String.class)) {
             var source = c.getProtectionDomain().getCodeSource();
             show(() -> source == null ? null : source.getLocation());
             Package p = c.getPackage();
-            show(() -> p == null ? null : p + " " + p.getImplementationVersion() + " " + p.getImplementationTitle()
+            show(() -> p == null ? null : p + " " + p.getImplementationVersion() + " "
+                + p.getImplementationTitle()
                 + " " + p.isSealed());
         }
         show(() -> new TreeSet<>(Arrays.stream(app.getDefinedPackages()).map(Package::getName).toList()));
@@ -289,7 +302,12 @@ SERVICE = {"META-INF/services/java.util.function.Supplier": b"user.User\n"}
 
 
 def test_resources_packages_and_code_sources(jdk, tmp_path):
-    files = {"META-INF/MANIFEST.MF": MANIFEST, "lib/": "", "lib/a b%é.txt": "in the jar", "versioned.txt": "old"}
+    files = {
+        "META-INF/MANIFEST.MF": MANIFEST,
+        "lib/": "",
+        "lib/a b%é.txt": "in the jar",
+        "versioned.txt": "old",
+    }
     files |= {"META-INF/versions/11/versioned.txt": "new", **files_of(compiled(LIB, USER)), **SERVICE}
     jar = write_jar(tmp_path / "a b.jar", files)
     (tmp_path / "more" / "lib").mkdir(parents=True)
@@ -311,8 +329,10 @@ PORTABLE = """
         URL url = own.getResource("data/a b.txt");
         show(() -> new String(url.openStream().readAllBytes()) + url.openConnection().getContentLength());
         show(() -> new String(new URL(url, "next.txt").openStream().readAllBytes()));
-        show(() -> { try { return new URL(url, "none").openStream(); } catch (FileNotFoundException e) { return 0; } });
-        show(() -> Collections.list(own.getResources("data/next.txt")).size() + " " + own.getResource("none"));
+        show(() -> { try { return new URL(url, "none").openStream(); }
+            catch (FileNotFoundException e) { return 0; } });
+        show(() -> Collections.list(own.getResources("data/next.txt")).size() + " "
+            + own.getResource("none"));
         show(() -> own.getResource("java/lang/Object.class"));
         show(() -> Class.forName("lib.Lib").getPackage() == own.getDefinedPackage("lib"));
         show(() -> Portable.class.getProtectionDomain().getClassLoader() == own);
@@ -357,8 +377,8 @@ SHADOWED = """
     public static void main(String[] args) throws Exception {
         ClassLoader own = Shadowed.class.getClassLoader();
         System.out.println(own.getName() + " " + own.getParent().getName());
-        System.out.println(new String(own.getResourceAsStream("who").readAllBytes()));
-        for (URL url : Collections.list(own.getResources("who")))
+        System.out.println(new String(own.getResourceAsStream("who.txt").readAllBytes()));
+        for (URL url : Collections.list(own.getResources("who.txt")))
             System.out.println(new String(url.openStream().readAllBytes()));
     }
 """
@@ -366,8 +386,8 @@ SHADOWED = """
 
 def test_java_sees_a_child_first_loaders_order(jdk, capsys):
     classes = compiled(program("Shadowed", SHADOWED))
-    with cl.VM([classes, {"who": b"parent"}], java_home=jdk.home) as vm:
-        loader = cl.ChildFirstLoader([classes, {"who": b"child"}], vm.app, name="plugin")
+    with cl.VM([classes, {"who.txt": b"parent"}], java_home=jdk.home) as vm:
+        loader = cl.ChildFirstClassLoader([classes, {"who.txt": b"child"}], vm.app, name="plugin")
         loader.loadClass("Shadowed")._run_main([])
-        assert [resource.read() for resource in loader.getResources("who")] == [b"child", b"parent"]
+        assert [resource.read() for resource in loader.getResources("who.txt")] == [b"child", b"parent"]
     assert capsys.readouterr().out.splitlines() == ["plugin app", "child", "child", "parent"]

@@ -20,24 +20,32 @@ public class Basics {
                 + "java.class.version java.io.tmpdir java.version java.vendor java.runtime.version "
                 + "java.vm.version java.specification.version java.vm.specification.version "
                 + "java.vm.specification.name os.name os.arch os.version sun.arch.data.model sun.cpu.endian "
-                + "sun.io.unicode.encoding user.dir user.home user.name user.language user.country").split(" "))
+                + "sun.io.unicode.encoding user.dir user.home user.name "
+                + "user.language user.country").split(" "))
             System.out.println(key + "=" + System.getProperty(key));
         System.out.println(Locale.getDefault() + " " + System.mapLibraryName("z"));
-        System.out.println(new TreeSet<>(ModuleLayer.boot().modules().stream().map(Module::getName).toList()));
+        System.out.println(new TreeSet<>(ModuleLayer.boot().modules().stream().map(Module::getName)
+            .toList()));
         for (Class<?> c : new Class<?>[] {int.class, void.class, int[].class, Object.class, String[][].class,
-                Thread.State.class, java.sql.Date.class, java.sql.Date[].class, Basics.class, Basics[].class}) {
+                Thread.State.class, java.sql.Date.class, java.sql.Date[].class, Basics.class,
+                    Basics[].class}) {
             ClassLoader loader = c.getClassLoader();
-            System.out.println(c + " " + c.getModule().getName() + " " + (loader == null ? null : loader.getName())
-                + " " + c.getModifiers() + " " + c.getComponentType() + " " + c.isPrimitive() + " " + c.getPackage());
+            System.out.println(c + " " + c.getModule().getName() + " " + (loader
+                == null ? null : loader.getName())
+                + " " + c.getModifiers() + " " + c.getComponentType() + " " + c.isPrimitive() + " "
+                + c.getPackage());
         }
         Thread main = Thread.currentThread();
         System.out.println(main.getContextClassLoader() == ClassLoader.getSystemClassLoader());
-        System.out.println(ClassLoader.getSystemClassLoader().getParent() == ClassLoader.getPlatformClassLoader());
-        System.out.println(Basics.class.desiredAssertionStatus() + " " + String.class.desiredAssertionStatus());
+        System.out.println(ClassLoader.getSystemClassLoader().getParent()
+            == ClassLoader.getPlatformClassLoader());
+        System.out.println(Basics.class.desiredAssertionStatus() + " "
+            + String.class.desiredAssertionStatus());
         Basics.class.getClassLoader().setClassAssertionStatus("Basics", true);
         System.out.println(Basics.class.desiredAssertionStatus());
         System.out.println(Math.abs(Instant.now().toEpochMilli() - System.currentTimeMillis()) < 60_000);
-        System.out.println(ProcessHandle.current().isAlive() + " " + (Runtime.getRuntime().availableProcessors() > 0));
+        System.out.println(ProcessHandle.current().isAlive() + " " + (Runtime.getRuntime()
+            .availableProcessors() > 0));
         System.out.println(new sun.misc.Signal("TERM").getNumber());
     }
 }

@@ -61,6 +61,17 @@ static const char *append_number(Buffer *buffer, const char *format, va_list *ar
     return format + length - 1;
 }
 
+static void append_binary_name(Buffer *buffer, Text name)
+{
+    /* An internal name has a dot only before the number of a hidden class, where Java shows a slash. */
+    Text stem = text_before_last(name, '.');
+    bool hidden = stem.length && text_starts_with(text_slice(name, stem.length, name.length), TEXT(".0x"));
+    size_t start = buffer->length;
+    buffer_append_replacing(buffer, name, '/', '.');
+    if (hidden && !buffer->failed)
+        buffer->data[start + stem.length] = '/';
+}
+
 void buffer_vformat(Buffer *buffer, const char *format, va_list arguments)
 {
     va_list rest;
@@ -78,8 +89,8 @@ void buffer_vformat(Buffer *buffer, const char *format, va_list arguments)
             bool counted = p[1] == '.';
             size_t length = counted ? (size_t)va_arg(rest, int) : 0;
             const char *string = va_arg(rest, const char *);
-            buffer_append_replacing(buffer, counted ? (Text){string, length} : text_of(string), '/',
-                                    dotted ? '.' : '/');
+            (dotted ? append_binary_name : buffer_append)(buffer,
+                                                          counted ? (Text){string, length} : text_of(string));
             p += counted ? 3 : 1;
         } else {
             p = append_number(buffer, p, &rest);

@@ -129,9 +129,7 @@ static Class *publish(Thread *thread, const Class *draft)
     cls->fields = (Field *)(cls->interfaces + direct + all);
     cls->methods = (Method *)(cls->fields + def->field_count);
     add_members(cls);
-    if (hidden)
-        cls->nest_host = cls;
-    else
+    if (!hidden)
         record_class(loader, cls);
     if (!cls->package->first)
         cls->package->first = cls;

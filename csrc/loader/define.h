@@ -17,7 +17,7 @@ Class *define_from_bytes(Thread *thread, Loader *loader, const Text *request, Te
                          const Source *source);
 /* The same without the checks that java.lang.ClassLoader has made itself. `request` may be empty. */
 Class *define_for_java(Thread *thread, Loader *loader, Text request, Text bytes, const Source *source);
-/* A class that no name finds, in the runtime package of `lookup` and in a nest of its own. It is called
+/* A class that no name finds, in the runtime package of `lookup`. It is called
  * `name`, or what its bytes say if that is empty, and then ".0x" and a number: Java shows that dot as a
  * slash. */
 Class *define_hidden(Thread *thread, const Class *lookup, Text name, Text bytes);

@@ -121,8 +121,8 @@ Class *loader_load_class(Thread *thread, Loader *loader, Symbol *name)
     if (cls || !is_miss(thread))
         return cls;
     Text element = name_element(symbol_text(name));
-    /* The boot loader has no Java side to throw the usual cause. */
-    if (loader->role != ROLE_BOOT && !thread->error) {
+    /* The boot loader has no Java side to throw the usual cause, and a loader made in Java throws its own. */
+    if (loader->role != ROLE_BOOT && !loader->made_in_java && !thread->error) {
         Buffer missing = {0};
         describe_request(&missing, element);
         fail_with(thread, ERROR_CLASS_NOT_FOUND, &missing);
@@ -132,7 +132,7 @@ Class *loader_load_class(Thread *thread, Loader *loader, Symbol *name)
     return NULL;
 }
 
-static bool is_plausible_name(Text name)
+bool is_plausible_name(Text name)
 {
     size_t dimensions = 0;
     while (dimensions < name.length && name.data[dimensions] == '[')

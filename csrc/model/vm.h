@@ -31,6 +31,13 @@ typedef struct KnownSymbols {
 #undef X
 } KnownSymbols;
 
+/* A resource that the host's code gave. */
+typedef struct Served {
+    Buffer source, bytes;
+} Served;
+
+typedef VECTOR(Served) ServedList;
+
 /* How the core reaches the language that embeds it. */
 typedef struct Host {
     /* Called before long work or a wait, so that the host's other threads may run. */
@@ -42,6 +49,9 @@ typedef struct Host {
     /* Called without the lock, first and last on each system thread that Java starts. */
     void (*thread_begin)(Thread *thread);
     void (*thread_end)(Thread *thread);
+    /* Called without the lock. Calls a loader's "getResource" or "findResource", or with `all` their plurals,
+     * and appends what it gives. False, without an error, when that method is not overridden. */
+    bool (*serve)(Thread *thread, Loader *loader, const char *method, bool all, Text name, ServedList *list);
 } Host;
 
 typedef struct Stats {

@@ -100,4 +100,5 @@ const Host python_host = {.detach = detach,
                           .poll = poll,
                           .write = write_stream,
                           .thread_begin = thread_begin,
-                          .thread_end = thread_end};
+                          .thread_end = thread_end,
+                          .serve = loader_serve};

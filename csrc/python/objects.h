@@ -125,6 +125,8 @@ bool loader_bind_default(LoaderObject *self);
 bool loader_refresh_hooks(LoaderObject *self);
 /* 1, 0, or -1 with an exception. */
 int loader_overrides_resources(LoaderObject *self);
+/* Host.serve. */
+bool loader_serve(Thread *thread, Loader *loader, const char *method, bool all, Text name, ServedList *list);
 /* Adds class-path entries: absolute paths, or dicts of file names to bytes. */
 bool loader_add_entries(LoaderObject *self, PyObject *entries);
 /* Appends (kind, what) to its history. Steals `what`, which may be NULL with an exception. */

@@ -84,6 +84,47 @@ static bool ask(LoaderObject *loader, const char *method, PyObject *name, bool a
     return ok;
 }
 
+static bool copy_resource(PyObject *resource, ServedList *list)
+{
+    Served served = {0};
+    PyObject *data = PyObject_CallMethod(resource, "read", NULL);
+    PyObject *source = data ? PyObject_GetAttrString(resource, "source") : NULL;
+    char *bytes;
+    Py_ssize_t size;
+    bool ok = source && PyBytes_AsStringAndSize(data, &bytes, &size) == 0 &&
+              (source == Py_None || text_from_py(&served.source, source, "a resource's source"));
+    if (ok)
+        buffer_append(&served.bytes, (Text){bytes, (size_t)size});
+    ok = ok && ((!served.bytes.failed && VECTOR_PUSH(list, served)) || PyErr_NoMemory());
+    if (!ok) {
+        buffer_free(&served.source);
+        buffer_free(&served.bytes);
+    }
+    Py_XDECREF(data);
+    Py_XDECREF(source);
+    return ok;
+}
+
+bool loader_serve(Thread *thread, Loader *loader, const char *method, bool all, Text name, ServedList *list)
+{
+    thread_attach(thread);
+    LoaderObject *self = loader->host;
+    PyObject *bound = self ? PyObject_GetAttrString((PyObject *)self, method) : NULL;
+    bool overridden = bound && (!PyCFunction_Check(bound) || PyCFunction_GetSelf(bound) != (PyObject *)self);
+    PyObject *given = overridden ? py_text(name) : NULL;
+    PyObject *found = given ? PyList_New(0) : NULL;
+    bool ok = found && ask(self, method, given, all, found);
+    for (Py_ssize_t i = 0; ok && i < PyList_GET_SIZE(found); i++)
+        ok = copy_resource(PyList_GET_ITEM(found, i), list);
+    Py_XDECREF(bound);
+    Py_XDECREF(given);
+    Py_XDECREF(found);
+    if (PyErr_Occurred())
+        thread_catch(thread);
+    callback_end(thread);
+    return overridden;
+}
+
 /* A list of resources in delegation order: all of them, or at most the first. */
 static PyObject *delegate(LoaderObject *self, PyObject *given, bool all)
 {

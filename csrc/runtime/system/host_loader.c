@@ -4,6 +4,7 @@
 #include "loader/delegate.h"
 #include "loader/loader.h"
 #include "loader/search.h"
+#include "loader/thread.h"
 
 static Value class_or_exception(Thread *thread, const Value *args, LoaderHook *how)
 {
@@ -35,6 +36,46 @@ NATIVE(find_class)
     return class_or_exception(thread, args, find_as_overridden);
 }
 
+/* Whether the host overrides one of the four resource methods, or failed. Then `result` is the method's. */
+static bool ask_host(Thread *thread, const Value *args, const char *method, bool all, Value *result)
+{
+    Buffer name = {0};
+    ServedList served = {0};
+    Loader *loader = loader_of_object(thread, args[0].o);
+    bool overridden = false;
+    if (resource_name(thread, args[1].o, &name) && !loader->made_in_java) {
+        thread_unlock(thread);
+        overridden = thread->vm->host->serve(thread, loader, method, all, buffer_text(&name), &served);
+        thread_lock(thread);
+        if (!thread->error)
+            thread_check_open(thread);
+    }
+    Value urls = overridden ? list_new(thread) : NO_VALUE;
+    for (Served *item = served.items; served.count--; item++) {
+        Text source = item->source.length ? buffer_text(&item->source) : text_of(loader->name);
+        list_add(thread, urls,
+                 bytes_url(thread, loader, source, buffer_text(&name), buffer_text(&item->bytes)));
+        buffer_free(&item->source);
+        buffer_free(&item->bytes);
+    }
+    free(served.items);
+    buffer_free(&name);
+    *result = overridden ? list_as_answer(thread, urls, all) : NO_VALUE;
+    return overridden || thread->error;
+}
+
+NATIVE(find_resource)
+{
+    Value url;
+    return ask_host(thread, args, "findResource", false, &url) ? url : find_own_resource(thread, args);
+}
+
+NATIVE(find_resources)
+{
+    Value urls;
+    return ask_host(thread, args, "findResources", true, &urls) ? urls : find_own_resources(thread, args);
+}
+
 /* The loaders to ask for a resource: the parent and the loader itself, in its own order. */
 static Route resource_route(Thread *thread, const Value *args)
 {
@@ -50,7 +91,7 @@ static Route resource_route(Thread *thread, const Value *args)
 static Value ask_for_resource(Thread *thread, Loader *loader, const Value *args)
 {
     if (loader->object == args[0].o)
-        return find_own_resource(thread, args);
+        return find_resource(thread, args);
     if (loader->role == ROLE_BOOT)
         return CALL(thread, "jdk/internal/loader/BootLoader.findResource(Ljava/lang/String;)Ljava/net/URL;",
                     args[1]);
@@ -61,7 +102,7 @@ static Value ask_for_resource(Thread *thread, Loader *loader, const Value *args)
 static Value ask_for_resources(Thread *thread, Loader *loader, const Value *args)
 {
     if (loader->object == args[0].o)
-        return find_own_resources(thread, args);
+        return find_resources(thread, args);
     if (loader->role == ROLE_BOOT)
         return CALL(thread,
                     "jdk/internal/loader/BootLoader.findResources(Ljava/lang/String;)Ljava/util/Enumeration;",
@@ -72,8 +113,10 @@ static Value ask_for_resources(Thread *thread, Loader *loader, const Value *args
 
 NATIVE(get_resource)
 {
+    Value url;
+    if (ask_host(thread, args, "getResource", false, &url))
+        return url;
     Route route = resource_route(thread, args);
-    Value url = NO_VALUE;
     for (size_t i = 0; !url.o && route.order[i]; i++)
         url = ask_for_resource(thread, route.order[i], args);
     return url;
@@ -81,6 +124,9 @@ NATIVE(get_resource)
 
 NATIVE(get_resources)
 {
+    Value urls;
+    if (ask_host(thread, args, "getResources", true, &urls))
+        return urls;
     Route route = resource_route(thread, args);
     Object *parts = array_new(thread, known_class(thread, "[Ljava/util/Enumeration;"), COUNT_OF(route.order));
     for (size_t i = 0; route.order[i]; i++)
@@ -94,8 +140,8 @@ static const InjectedMember members[] = {
     {ACC_PROTECTED, "findClass", "(Ljava/lang/String;)Ljava/lang/Class;", find_class},
     {ACC_PUBLIC, "getResource", "(Ljava/lang/String;)Ljava/net/URL;", get_resource},
     {ACC_PUBLIC, "getResources", "(Ljava/lang/String;)Ljava/util/Enumeration;", get_resources},
-    {ACC_PROTECTED, "findResource", "(Ljava/lang/String;)Ljava/net/URL;", find_own_resource},
-    {ACC_PROTECTED, "findResources", "(Ljava/lang/String;)Ljava/util/Enumeration;", find_own_resources},
+    {ACC_PROTECTED, "findResource", "(Ljava/lang/String;)Ljava/net/URL;", find_resource},
+    {ACC_PROTECTED, "findResources", "(Ljava/lang/String;)Ljava/util/Enumeration;", find_resources},
     {0},
 };
 

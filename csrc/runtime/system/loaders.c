@@ -169,8 +169,8 @@ NATIVE(for_name)
         Text name = buffer_text(&request);
         cls = loader_for_name(thread, loader, name);
         /* Where no Java code throws it, HotSpot's exception has the name in internal form. */
-        if (!cls && thread->error->kind == ERROR_CLASS_NOT_FOUND && loader->role == ROLE_BOOT &&
-            !text_contains(name, '.'))
+        if (!cls && thread->error->kind == ERROR_CLASS_NOT_FOUND &&
+            (loader->role == ROLE_BOOT || !is_plausible_name(name)) && !text_contains(name, '.'))
             fail(&thread->error, ERROR_CLASS_NOT_FOUND, "%.*s", TEXT_ARGS(name));
     }
     buffer_free(&request);

@@ -4,44 +4,50 @@
 #include "loader/search.h"
 #include "source/jdk.h"
 
-/* A list of the URLs of a loader's own copies of a file. `args` are the loader and the name. */
-static Value own_urls(Thread *thread, const Value *args, Wanted wanted)
+Value list_new(Thread *thread)
 {
-    Loader *loader = loader_of_object(thread, args[0].o);
-    Buffer name = {0};
-    EntryList entries = {0};
-    if (resource_name(thread, args[1].o, &name))
-        search_files(thread, loader, buffer_text(&name), wanted, &entries);
-    Value list = object_value(NEW(thread, "java/util/ArrayList.<init>()V", NO_VALUE));
-    for (size_t i = 0; i < entries.count && (!i || wanted != FIRST_RESOURCE); i++)
-        CALL(thread, "java/util/ArrayList.add(Ljava/lang/Object;)Z", list,
-             object_value(entry_url(thread, loader, &entries.items[i], buffer_text(&name))));
-    free(entries.items);
-    buffer_free(&name);
-    return list;
+    return object_value(NEW(thread, "java/util/ArrayList.<init>()V", NO_VALUE));
 }
 
-static Value first_of_list(Thread *thread, Value list)
+void list_add(Thread *thread, Value list, const Object *url)
 {
+    CALL(thread, "java/util/ArrayList.add(Ljava/lang/Object;)Z", list, object_value(url));
+}
+
+Value list_as_answer(Thread *thread, Value list, bool all)
+{
+    if (all)
+        return CALL(thread,
+                    "java/util/Collections.enumeration(Ljava/util/Collection;)Ljava/util/Enumeration;", list);
     return CALL(thread, "java/util/ArrayList.size()I", list).i
                ? CALL(thread, "java/util/ArrayList.get(I)Ljava/lang/Object;", list, int_value(0))
                : NO_VALUE;
 }
 
-static Value enumeration_of_list(Thread *thread, Value list)
+/* `args` are a loader and a file's name. */
+static Value find_own(Thread *thread, const Value *args, bool all)
 {
-    return CALL(thread, "java/util/Collections.enumeration(Ljava/util/Collection;)Ljava/util/Enumeration;",
-                list);
+    Loader *loader = loader_of_object(thread, args[0].o);
+    Buffer name = {0};
+    EntryList entries = {0};
+    if (resource_name(thread, args[1].o, &name))
+        search_files(thread, loader, buffer_text(&name), all ? ALL_RESOURCES : FIRST_RESOURCE, &entries);
+    Value list = list_new(thread);
+    for (size_t i = 0; i < entries.count && (all || !i); i++)
+        list_add(thread, list, entry_url(thread, loader, &entries.items[i], buffer_text(&name)));
+    free(entries.items);
+    buffer_free(&name);
+    return list_as_answer(thread, list, all);
 }
 
 Value find_own_resource(Thread *thread, const Value *args)
 {
-    return first_of_list(thread, own_urls(thread, args, FIRST_RESOURCE));
+    return find_own(thread, args, false);
 }
 
 Value find_own_resources(Thread *thread, const Value *args)
 {
-    return enumeration_of_list(thread, own_urls(thread, args, ALL_RESOURCES));
+    return find_own(thread, args, true);
 }
 
 static bool find_in_module(Thread *thread, const Loader *loader, Text module_name, Text name, Entry *entry)

@@ -50,6 +50,12 @@ Object *entry_url(Thread *thread, Loader *loader, const Entry *entry, Text name)
 /* A URL that gives these bytes, for a file that the JDK's own protocols cannot reach. */
 Object *bytes_url(Thread *thread, Loader *loader, Text source, Text name, Text bytes);
 
+/* An ArrayList of URLs, and what a resource method makes of it: an Enumeration of `all`, or else the first.
+ */
+Value list_new(Thread *thread);
+void list_add(Thread *thread, Value list, const Object *url);
+Value list_as_answer(Thread *thread, Value list, bool all);
+
 /* ClassLoader.findResource and findResources, over a loader's own sources. */
 Value find_own_resource(Thread *thread, const Value *args);
 Value find_own_resources(Thread *thread, const Value *args);

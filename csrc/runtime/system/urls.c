@@ -3,6 +3,7 @@
 #include "runtime/system/system.h"
 
 #include "model/loader.h"
+#include "source/jar.h"
 
 static Value connection_bytes(Thread *thread, const Object *connection)
 {
@@ -120,26 +121,33 @@ static bool is_plain_jar(const Source *source)
     return source->kind == SOURCE_ARCHIVE && !strstr(source->name, "!/");
 }
 
+/* The URL of a directory's or jar's path, between `scheme` and the rest. As the application class loader
+ * does, and no other, it follows symbolic links. */
+static Object *path_url(Thread *thread, const Loader *loader, const char *scheme, const Source *source,
+                        const char *separator, Text name)
+{
+    char *real = loader->role == ROLE_APP ? realpath(source->name, NULL) : NULL;
+    Value spec =
+        encoded(thread, "%s%s%s%.*s", scheme, real ? real : source->name, separator, TEXT_ARGS(name));
+    free(real);
+    return url_new(thread, spec);
+}
+
 Object *source_url(Thread *thread, Loader *loader, const Source *source)
 {
     if (source->kind == SOURCE_MODULE)
         return url_new(thread, encoded(thread, "%s", source->name));
     if (source->kind == SOURCE_DIRECTORY || is_plain_jar(source))
-        return url_new(
-            thread, encoded(thread, "file:%s%s", source->name, source->kind == SOURCE_DIRECTORY ? "/" : ""));
+        return path_url(thread, loader, "file:", source, is_plain_jar(source) ? "" : "/", TEXT(""));
     return handled_url(thread, loader, text_of(source->name), TEXT(""), NULL);
 }
 
 /* A multi-release jar's URL names the version that was chosen. */
-static Object *jar_url(Thread *thread, const Entry *entry, Text name)
+static Object *jar_url(Thread *thread, const Loader *loader, const Entry *entry, Text name)
 {
-    Buffer stored = {0};
-    entry_append_name(entry, &stored);
-    if (text_starts_with(buffer_text(&stored), TEXT("META-INF/versions/")))
-        name = buffer_text(&stored);
-    Value spec = encoded(thread, "jar:file:%s!/%.*s", entry->source->name, TEXT_ARGS(name));
-    buffer_free(&stored);
-    return url_new(thread, spec);
+    if (manifest_main_value(&((const Jar *)entry->source)->manifest, TEXT("Multi-Release")).data)
+        name = jar_entry_name(entry);
+    return path_url(thread, loader, "jar:file:", entry->source, "!/", name);
 }
 
 Object *entry_bytes(Thread *thread, const Entry *entry)
@@ -157,9 +165,10 @@ Object *entry_url(Thread *thread, Loader *loader, const Entry *entry, Text name)
 {
     const Source *source = entry->source;
     if (is_plain_jar(source))
-        return jar_url(thread, entry, name);
-    if (source->kind == SOURCE_MODULE || source->kind == SOURCE_DIRECTORY)
-        return url_new(thread, encoded(thread, "%s%s/%.*s", source->kind == SOURCE_MODULE ? "" : "file:",
-                                       source->name, TEXT_ARGS(name)));
+        return jar_url(thread, loader, entry, name);
+    if (source->kind == SOURCE_DIRECTORY)
+        return path_url(thread, loader, "file:", source, "/", name);
+    if (source->kind == SOURCE_MODULE)
+        return url_new(thread, encoded(thread, "%s/%.*s", source->name, TEXT_ARGS(name)));
     return handled_url(thread, loader, text_of(source->name), name, entry_bytes(thread, entry));
 }
