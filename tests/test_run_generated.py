@@ -1,0 +1,56 @@
+"""Generated programs print what they print on HotSpot. support/java_generator.py makes them from seeds."""
+
+import pytest
+
+from support import java_generator as generator
+from support.builder import PUBLIC, STATIC
+from support.running import assert_same_output, on_hotspot, on_ours
+
+pytestmark = pytest.mark.jdks(17, 21, 25)
+
+
+def compare(jdk, directory, builder):
+    (directory / "Main.class").write_bytes(bytes(builder))
+    expected = on_hotspot(jdk, [directory], "Main").splitlines()
+    assert expected
+    assert on_ours(jdk, [directory], "Main").splitlines() == expected
+
+
+def test_arithmetic_control_flow_and_exceptions(jdk):
+    assert_same_output(jdk, generator.program([generator.computation(seed) for seed in range(20)]))
+
+
+def test_initialization_order(jdk):
+    assert_same_output(jdk, generator.program([generator.initialization(seed) for seed in range(80)]))
+
+
+def test_stack_shuffles_wide_locals_and_subroutines(jdk, tmp_path):
+    compare(jdk, tmp_path, generator.shuffles(range(300)))
+
+
+@pytest.mark.parametrize("version", [49, 61])
+def test_an_int_is_narrowed_when_returned_or_stored(jdk, tmp_path, version):
+    builder = generator.printing_class("Main", version=version).constructor()
+    calls = []
+    for kind, element in {"Z": "boolean", "B": "byte", "C": "char", "S": "short"}.items():
+        builder.field(f"shared{kind}", kind, STATIC).field(f"own{kind}", kind)
+        shared, own, access = f"Main shared{kind} {kind}", f"Main own{kind} {kind}", element[0]
+        bodies = {
+            "returned": "iload_0",
+            "passed": f"iload_0; invokestatic Main widened{kind} ({kind})I",
+            "static": f"iload_0; putstatic {shared}; getstatic {shared}",
+            "field": f"new Main; dup; invokespecial Main <init> ()V; dup; iload_0; putfield {own}; getfield {own}",
+            "element": f"iconst_1; newarray {element}; iconst_0; dup2; iload_0; {access}astore; {access}aload",
+        }
+        builder.method(f"widened{kind}", f"({kind})I", STATIC, "iload_0\nireturn")
+        for name, body in bodies.items():
+            method = f"{name}{kind}", f"(I){kind if name == 'returned' else 'I'}"
+            builder.method(*method, STATIC, body.replace("; ", "\n") + "\nireturn")
+            for value in (0, 1, 2, 3, -1, -2, 0x80, 0x100, 0x8000, 0x12345, -(2**31)):
+                calls += [f"ldc_w {value}", "invokestatic Main {} {}".format(*method), "invokestatic Main show (I)V"]
+        for value in (2, -1, 0x18081):
+            method = f"constant{kind}{abs(value)}", f"(){kind}"
+            builder.method(*method, STATIC, f"ldc_w {value}\nireturn")
+            calls += ["invokestatic Main {} {}".format(*method), "invokestatic Main show (I)V"]
+    builder.method("main", "([Ljava/lang/String;)V", PUBLIC | STATIC, "\n".join([*calls, "return"]))
+    compare(jdk, tmp_path, builder)
