@@ -1,7 +1,7 @@
 import java.util.Arrays;
 
 /** Prints a result, or the exception and its causes. */
-class Show {
+public class Show {
     interface Attempt { Object run() throws Throwable; }
     interface Action { void run() throws Throwable; }
 

@@ -178,6 +178,18 @@ static bool may_call_special(const Class *caller, const Class *named)
     return caller == named || !class_is_interface(named);
 }
 
+static bool check_access(const Request *request, const Method *method)
+{
+    bool allowed = !request->caller;
+    if (!allowed && !member_access(request->thread, request->caller, request->named, method->owner, method->def->flags, &allowed))
+        return false;
+    if (allowed)
+        return true;
+    Request declared = *request;
+    declared.descriptor = method->def->descriptor;
+    return refuse(&declared, ERROR_ILLEGAL_ACCESS, "tried to access method ");
+}
+
 /* NULL without an error when there is none. */
 static Method *find_method(const Request *request)
 {
@@ -187,14 +199,7 @@ static Method *find_method(const Request *request)
     if (opcode == (class_is_interface(named) ? OP_INVOKEVIRTUAL : OP_INVOKEINTERFACE))
         return refuse(request, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Wrong kind of class for method ");
     Method *method = look_up(request);
-    if (!method)
-        return NULL;
-    bool allowed = !caller;
-    if (caller && !member_access(thread, caller, named, method->owner, method->def->flags, &allowed))
-        return NULL;
-    if (!allowed)
-        return refuse(request, ERROR_ILLEGAL_ACCESS, "tried to access method ");
-    if (!constrain(request, method->owner))
+    if (!method || !check_access(request, method) || !constrain(request, method->owner))
         return NULL;
     if ((opcode == OP_INVOKESTATIC) != !!(method->def->flags & ACC_STATIC))
         return refuse(request, ERROR_INCOMPATIBLE_CLASS_CHANGE,
@@ -219,6 +224,8 @@ static bool resolve_request(const Request *request, Object *member)
         return true;
     }
     Method *method = find_intrinsic(request);
+    if (method && !check_access(request, method))
+ return false;
     if (!method && spelled && request->descriptor->text[0] == '(')
         method = find_method(request);
     if (method)
