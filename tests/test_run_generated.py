@@ -47,7 +47,11 @@ def test_an_int_is_narrowed_when_returned_or_stored(jdk, tmp_path, version):
             method = f"{name}{kind}", f"(I){kind if name == 'returned' else 'I'}"
             builder.method(*method, STATIC, body.replace("; ", "\n") + "\nireturn")
             for value in (0, 1, 2, 3, -1, -2, 0x80, 0x100, 0x8000, 0x12345, -(2**31)):
-                calls += [f"ldc_w {value}", "invokestatic Main {} {}".format(*method), "invokestatic Main show (I)V"]
+                calls += [
+                    f"ldc_w {value}",
+                    "invokestatic Main {} {}".format(*method),
+                    "invokestatic Main show (I)V",
+                ]
         for value in (2, -1, 0x18081):
             method = f"constant{kind}{abs(value)}", f"(){kind}"
             builder.method(*method, STATIC, f"ldc_w {value}\nireturn")

@@ -13,7 +13,8 @@ both_linkers = pytest.mark.parametrize("jdk_linkers", [False, True], ids=["c_lin
 
 OBJECT, STRING, CLASS = "Ljava/lang/Object;", "Ljava/lang/String;", "Ljava/lang/Class;"
 LOOKUP, TYPE, HANDLE, SITE = (
-    f"Ljava/lang/invoke/{name};" for name in ("MethodHandles$Lookup", "MethodType", "MethodHandle", "CallSite")
+    f"Ljava/lang/invoke/{name};"
+    for name in ("MethodHandles$Lookup", "MethodType", "MethodHandle", "CallSite")
 )
 
 
@@ -40,6 +41,11 @@ def test_the_jdks_handles_behave_as_on_hotspot(jdk, name):
     compare(jdk, name)
 
 
+@pytest.mark.parametrize("name", ["Lambdas", "Concatenation", "MethodHandling"])
+def test_linking_survives_collections(jdk, name):
+    compare(jdk, name, _collect_every=97)
+
+
 @pytest.mark.jdks(21, 25)
 def test_pattern_switches(jdk):
     compare(jdk, "Switches")
@@ -57,7 +63,9 @@ class Sites:
         self.builder.method(name, f"(){result}", PUBLIC | STATIC, f"{code}\n{kind}return")
 
     def bootstrap(self, owner, method, parameters, result, arguments):
-        handle = self.pool.method_handle("invokestatic", owner, method, f"({LOOKUP}{STRING}{parameters}){result}")
+        handle = self.pool.method_handle(
+            "invokestatic", owner, method, f"({LOOKUP}{STRING}{parameters}){result}"
+        )
         return self.pool.bootstrap(handle, *arguments)
 
     def dynamic(self, name, descriptor, *arguments):
@@ -81,11 +89,19 @@ def test_a_constant_is_resolved_once(jdk, tmp_path):
     pool, dynamic = sites.pool, sites.dynamic
     numbers = {"I": pool.integer(-7), "F": pool.float(1.5), "J": pool.long(1 << 40), "D": pool.double(-0.25)}
     for kind, index in numbers.items():
-        sites.add(f"number{kind}", f"{'ldc2_w' if kind in 'JD' else 'ldc_w'} #{dynamic('first', kind, index)}", kind)
+        sites.add(
+            f"number{kind}", f"{'ldc2_w' if kind in 'JD' else 'ldc_w'} #{dynamic('first', kind, index)}", kind
+        )
     sites.add("widened", f"ldc2_w #{dynamic('first', 'D', numbers['I'])}", "D")
     sites.add("nullAsInt", f"ldc_w #{dynamic('first', 'I')}", "I")
     null = dynamic("first", OBJECT)
-    others = [pool.string("text"), pool.cls("[I"), pool.method_type("(J)V"), null, dynamic("first", "I", numbers["I"])]
+    others = [
+        pool.string("text"),
+        pool.cls("[I"),
+        pool.method_type("(J)V"),
+        null,
+        dynamic("first", "I", numbers["I"]),
+    ]
     everything = dynamic("all", f"[{OBJECT}", *numbers.values(), *others)
     constants = {
         "null": null,
@@ -99,7 +115,9 @@ def test_a_constant_is_resolved_once(jdk, tmp_path):
         "typeOfInaccessible": pool.method_type("()Ljava/lang/AbstractStringBuilder;"),
         "getter": pool.method_handle("getstatic", "Bootstraps", "number", "I"),
         "constructor": pool.method_handle("newinvokespecial", "java/lang/Object", "<init>", "()V"),
-        "invoker": pool.method_handle("invokevirtual", "java/lang/invoke/MethodHandle", "invokeExact", "(I)J"),
+        "invoker": pool.method_handle(
+            "invokevirtual", "java/lang/invoke/MethodHandle", "invokeExact", "(I)J"
+        ),
         "missingMethod": pool.method_handle("invokestatic", "Bootstraps", "missing", "()V"),
         "privateMethod": pool.method_handle("invokevirtual", "java/lang/String", "isLatin1", "()Z"),
         **{f"raise{name}": dynamic("raise", OBJECT, pool.cls(f"java/lang/{name}")) for name in FAILURES},

@@ -63,7 +63,9 @@ class _Method:
     def operation(self, kind, depth):
         """An operator, and a right operand for it."""
         rng = self.rng
-        operator = rng.choice("+ - * / % & | ^ << >> >>>".split()[: 11 if kind in INTEGRAL else 5])
+        operator = rng.choice(
+            ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", ">>>"][: 11 if kind in INTEGRAL else 5]
+        )
         right = self.expression(rng.choice(INTEGRAL if kind in INTEGRAL else NUMERIC), depth - 1)
         return operator, right
 
@@ -109,7 +111,7 @@ class _Method:
             return f"({self.condition(depth - 1)} {operator} {self.condition(depth - 1)})"
         kind = rng.choice(NUMERIC)
         right = "0" if rng.random() < 0.2 else self.expression(kind, depth)
-        return f"({self.expression(kind, depth)} {rng.choice('< <= > >= == !='.split())} {right})"
+        return f"({self.expression(kind, depth)} {rng.choice(['<', '<=', '>', '>=', '==', '!='])} {right})"
 
     def block(self, depth, loops):
         return "{\n" + "\n".join(self.statement(depth, loops) for _ in range(self.rng.randint(1, 3))) + "\n}"
@@ -203,7 +205,9 @@ def initialization(seed, count=7):
     ancestors, headers = [], []
     for n in range(count):
         interfaces = [m for m in range(n) if is_interface[m] and rng.random() < 0.4]
-        bases = [m for m in range(n) if not is_interface[m] and not is_interface[n] and rng.random() < 0.5][-1:]
+        bases = [m for m in range(n) if not is_interface[m] and not is_interface[n] and rng.random() < 0.5][
+            -1:
+        ]
         ancestors.append(sorted({n}.union(*(ancestors[m] for m in interfaces + bases))))
         header = f"interface T{n}" if is_interface[n] else f"static class T{n}"
         header += "".join(f" extends T{m}" for m in bases)
@@ -215,7 +219,10 @@ def initialization(seed, count=7):
         n = rng.randrange(count)
         m = rng.choice(ancestors[n])
         uses = [f"T{n}.value{m}", f"T{n}.CONSTANT{m}", f"T{n}.call{n}()", f"new T{n}[1].length"]
-        uses += [f"(T{n}.class.isInstance(null) ? 1 : 0)", f'forName("{name}$T{n}", {rng.choice(["true", "false"])})']
+        uses += [
+            f"(T{n}.class.isInstance(null) ? 1 : 0)",
+            f'forName("{name}$T{n}", {rng.choice(["true", "false"])})',
+        ]
         if not is_interface[n]:
             uses += [f"(new T{n}() == null ? 0 : 1)"] * 2
         if not is_interface[m]:
@@ -319,7 +326,9 @@ class _Shuffler:
         match rng.randrange(14):
             case 0 | 1 | 2 | 3:
                 stack.append(rng.choice("iilfdaa"))
-                lines.append(self.local(stack[-1], "load") if rng.random() < 0.7 else self.constant(stack[-1]))
+                lines.append(
+                    self.local(stack[-1], "load") if rng.random() < 0.7 else self.constant(stack[-1])
+                )
             case 4 if stack:
                 kind = stack.pop()
                 lines.append(rng.choice([self.local(kind, "store"), self.show(kind)]))

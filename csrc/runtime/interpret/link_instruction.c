@@ -103,6 +103,8 @@ static Operation link_dynamic_call(Site *site)
     if (link_call_site(thread, site->user, site->index, &linkage) || !error_is_linkage(thread->error))
         return call_adapter(site, linkage);
     Error *failure = error_plain_copy(thread->error);
+    if (failure)
+        error_clear(&failure->cause); /* HotSpot remembers none for a call site */
     if (failure && VECTOR_PUSH(&site->user->owner->loader->failures, failure))
         site->linked = (Instruction){.operation = DO_FAIL, .a = site->linked.a, .x.error = failure};
     else

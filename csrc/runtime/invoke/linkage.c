@@ -93,7 +93,9 @@ static Object *static_arguments(const Site *site)
 /* Only an Error leaves a bootstrap method as it is. */
 static void wrap_failure(Thread *thread)
 {
-    if (!thread->error || error_is_linkage(thread->error) || !error_is_catchable(thread->error))
+    const Error *error = thread->error;
+    if (!error || error_is_linkage(error) || error->kind == ERROR_STACK_OVERFLOW ||
+        !error_is_catchable(error))
         return;
     Object *thrown = keep_local(thread, catch_error(thread));
     if (thrown && !object_is(thrown, known_class(thread, "java/lang/Error")))
@@ -132,41 +134,74 @@ static Site site_at(Thread *thread, const Method *user, uint32_t index)
     return (Site){thread, user, def->pool, ref, bootstrap_at(def, ref.owner)};
 }
 
-static Object *make_dynamic(Thread *thread, const Method *user, uint32_t index)
+/* The pool keeps the outcome of a dynamic constant as an array of these: its value, boxed if primitive, and
+ * the LinkageError that it threw. */
+enum { OUTCOME_VALUE, OUTCOME_FAILURE, OUTCOME_LENGTH };
+
+static Object *make_outcome(Thread *thread, const Method *user, uint32_t index)
 {
     /* A constant can be among its own static arguments. */
     if (!thread_check_stack(thread)) {
-        error_clear(&thread->error);
-        return throw_new(thread, "java/lang/StackOverflowError", NULL).o;
+        fail(&thread->error, ERROR_STACK_OVERFLOW, "%s", "");
+        return NULL;
     }
     Site site = site_at(thread, user, index);
-    return run_bootstrap(
-        &site, index, UPCALL "linkDynamicConstant(" OBJECT OBJECT OBJECT OBJECT OBJECT ")" OBJECT,
-        UPCALL "linkDynamicConstant(" OBJECT "I" OBJECT OBJECT OBJECT OBJECT ")" OBJECT, NULL);
+    Object *outcome = objects_new(thread, OUTCOME_LENGTH);
+    array_set(outcome, OUTCOME_VALUE,
+              run_bootstrap(
+                  &site, index, UPCALL "linkDynamicConstant(" OBJECT OBJECT OBJECT OBJECT OBJECT ")" OBJECT,
+                  UPCALL "linkDynamicConstant(" OBJECT "I" OBJECT OBJECT OBJECT OBJECT ")" OBJECT, NULL));
+    if (thread->error && error_is_linkage(thread->error))
+        array_set(outcome, OUTCOME_FAILURE, catch_error(thread));
+    return outcome;
 }
 
-/* The pool keeps a primitive value boxed, and null as the class's own address. */
+/* A new throwable of the same class and message; the same one if its class has no constructor for that. */
+static Object *renew(Thread *thread, Object *throwable)
+{
+    const VM *vm = thread->vm;
+    Method *constructor = class_declared_method(throwable->cls, vm->known.init,
+                                                symbol_find(vm->symbols, TEXT("(" STRING ")V")));
+    Value message = GET(thread, throwable, "java/lang/Throwable.detailMessage");
+    return constructor ? call_constructor(thread, constructor, &message) : throwable;
+}
+
+/* HotSpot remembers the classes and messages of a failure and of its cause. */
+static void throw_again(Thread *thread, Object *failure)
+{
+    Object *cause = keep_local(thread, GET(thread, failure, "java/lang/Throwable.cause").o);
+    Object *renewed = renew(thread, failure);
+    if (renewed != failure && cause && cause != failure)
+        SET(thread, renewed, "java/lang/Throwable.cause", object_value(renew(thread, cause)));
+    throw_object(thread, renewed);
+}
+
 static Object *resolve_once(Thread *thread, const Method *user, uint32_t index)
 {
     Class *from = user->owner;
     const Pool *pool = from->def->pool;
+    Tag tag = pool_tag(pool, index);
     uintptr_t known = resolution_of(from, index);
-    void *result;
-    if (known) {
-        result = resolution_recall(thread, known);
-    } else {
-        Tag tag = pool_tag(pool, index);
-        Object *made = tag == TAG_METHOD_TYPE     ? type_value(thread, from, pool_symbol(pool, index)).o
-                       : tag == TAG_METHOD_HANDLE ? make_handle(thread, user, index)
-                                                  : make_dynamic(thread, user, index);
-        if (made)
-            keep_with_loader(thread, from->loader, made);
+    Object *made = NULL;
+    if (!known) {
+        made = tag == TAG_METHOD_TYPE     ? type_value(thread, from, pool_symbol(pool, index)).o
+               : tag == TAG_METHOD_HANDLE ? make_handle(thread, user, index)
+                                          : make_outcome(thread, user, index);
+        keep_with_loader(thread, from->loader, made);
         /* A failure that linking has just recorded keeps all that is known of it. */
         if (thread->error && (resolution_of(from, index) & RESOLUTION_FAILED))
             return NULL;
-        result = resolution_settle(thread, from, index, thread->error ? NULL : made ? (void *)made : from);
     }
-    return result == from ? NULL : result;
+    Object *result = known ? resolution_recall(thread, known)
+                           : resolution_settle(thread, from, index, thread->error ? NULL : made);
+    if (!result || tag != TAG_DYNAMIC)
+        return result;
+    Object *failure = array_get(result, OUTCOME_FAILURE);
+    if (failure && result == made)
+        throw_object(thread, failure);
+    else if (failure)
+        throw_again(thread, failure);
+    return array_get(result, OUTCOME_VALUE);
 }
 
 /* Any loadable constant, with numbers boxed. Sticky. */

@@ -181,7 +181,8 @@ static bool may_call_special(const Class *caller, const Class *named)
 static bool check_access(const Request *request, const Method *method)
 {
     bool allowed = !request->caller;
-    if (!allowed && !member_access(request->thread, request->caller, request->named, method->owner, method->def->flags, &allowed))
+    if (!allowed && !member_access(request->thread, request->caller, request->named, method->owner,
+                                   method->def->flags, &allowed))
         return false;
     if (allowed)
         return true;
@@ -225,7 +226,7 @@ static bool resolve_request(const Request *request, Object *member)
     }
     Method *method = find_intrinsic(request);
     if (method && !check_access(request, method))
- return false;
+        return false;
     if (!method && spelled && request->descriptor->text[0] == '(')
         method = find_method(request);
     if (method)
