@@ -35,12 +35,13 @@ def test_an_int_is_narrowed_when_returned_or_stored(jdk, tmp_path, version):
     for kind, element in {"Z": "boolean", "B": "byte", "C": "char", "S": "short"}.items():
         builder.field(f"shared{kind}", kind, STATIC).field(f"own{kind}", kind)
         shared, own, access = f"Main shared{kind} {kind}", f"Main own{kind} {kind}", element[0]
+        new, array = "new Main; dup; invokespecial Main <init> ()V", f"iconst_1; newarray {element}"
         bodies = {
             "returned": "iload_0",
             "passed": f"iload_0; invokestatic Main widened{kind} ({kind})I",
             "static": f"iload_0; putstatic {shared}; getstatic {shared}",
-            "field": f"new Main; dup; invokespecial Main <init> ()V; dup; iload_0; putfield {own}; getfield {own}",
-            "element": f"iconst_1; newarray {element}; iconst_0; dup2; iload_0; {access}astore; {access}aload",
+            "field": f"{new}; dup; iload_0; putfield {own}; getfield {own}",
+            "element": f"{array}; iconst_0; dup2; iload_0; {access}astore; {access}aload",
         }
         builder.method(f"widened{kind}", f"({kind})I", STATIC, "iload_0\nireturn")
         for name, body in bodies.items():

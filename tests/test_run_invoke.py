@@ -226,7 +226,7 @@ def test_lambdas_and_concatenation_need_no_bootstrap_method(jdk, jdk_linkers):
     source = """
         public class Main {
             public static void main(String[] arguments) {
-                Runnable run = () -> System.out.println(arguments.length + " and " + (double) arguments.length);
+                Runnable run = () -> System.out.println(arguments.length + " and " + arguments);
                 run.run();
                 java.util.Comparator.comparing(String::length).compare("a", "b");
             }

@@ -149,7 +149,8 @@ class _Method:
         rng = self.rng
         match rng.randrange(8) if depth else None:
             case 0:
-                return f"if {self.condition(2)} {self.block(depth - 1, loops)} else {self.block(depth - 1, loops)}"
+                then, otherwise = self.block(depth - 1, loops), self.block(depth - 1, loops)
+                return f"if {self.condition(2)} {then} else {otherwise}"
             case 1 | 2:
                 label, i = self.fresh("loop"), self.fresh("i")
                 body = self.block(depth - 1, [*loops, label])
@@ -252,7 +253,8 @@ def initialization(seed, count=7):
         static void run() {{""")
     for step in range(10):
         lines.append(
-            f'try {{ note("{name} step {step}", {use()}); }} catch (Error e) {{ note(e + " <- " + e.getCause(), 0); }}'
+            f'try {{ note("{name} step {step}", {use()}); }}'
+            f' catch (Error e) {{ note(e + " <- " + e.getCause(), 0); }}'
         )
     return "\n".join([*lines, "}}"])
 
