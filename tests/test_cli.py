@@ -138,7 +138,6 @@ def test_show(run, tmp_path):
         ("load -cp --link", "needs a value"),
         ("load --format xml", "text or json"),
         ("load --threads 0", "--threads"),
-        ("load --initialize -cp lib/*", "cannot be run"),
         ("load -cp lib/a.jar lib/b.jar", "quote a wildcard"),
         ("load -cp lib/*:gone.jar", "gone.jar: No such file"),
         ("load -cp lib/* --child gone/*", "gone/*: No such file"),

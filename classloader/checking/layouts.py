@@ -78,7 +78,7 @@ def lay_out(application: list[Entry], provided: list[Entry], options: Mapping[st
             return _spring_boot(package, "WEB-INF", provided, options)
         if is_web and (wars or "main-class" not in package.manifest):
             return _web_application(package, provided, options)
-        loader = _app_loader([path, *provided], _launch_options(package, options))
+        loader = _app_loader([path, *provided], launch_options(package, options))
         return Subject(loader, "jar", _named_by(package, "main-class"), [path], False)
 
 
@@ -105,7 +105,7 @@ def _named_by(package: Package, attribute: str) -> list[str]:
     return [name.replace("/", ".")] if name else []
 
 
-def _launch_options(package: Package, options: Mapping[str, Any]) -> dict[str, Any]:
+def launch_options(package: Package, options: Mapping[str, Any]) -> dict[str, Any]:
     """`options`, and those that `java -jar` takes from the manifest."""
     merged = dict(options)
     if package.java_version > 8:
@@ -127,7 +127,7 @@ def _spring_boot(package: Package, root: str, provided: list[Entry], options: Ma
     jars.sort(key=lambda jar: order.get(jar.rpartition("/")[2], len(lines)))
     own = _classes_folder(package, root)
     launcher = {file: package.read(file) for file in package.files if _is_launcher_class(file)}
-    app = _app_loader([launcher, *provided] if launcher else provided, _launch_options(package, options))
+    app = _app_loader([launcher, *provided] if launcher else provided, launch_options(package, options))
     loader = URLClassLoader(None, app, name="spring-boot")
     loader._add_entries([*own, *map(package.entry, jars)])
     layout = "Spring Boot jar" if root == "BOOT-INF" else "Spring Boot war"

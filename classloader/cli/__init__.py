@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 COMMANDS = {
     "check": "Find every linkage failure of an application, with its cause and its fix",
     "load": "Load the named classes, or all, and report the failures",
+    "run": "Run a program's main method, as java does, but confined",
     "which": "Show where a class or a resource comes from, and why",
     "show": "Print a class's structure and code",
 }
@@ -69,7 +70,9 @@ def _dispatch(words: Sequence[str], keep: Callable[[Session], None]) -> int:
     if name is not None and name not in COMMANDS:
         raise UsageError(f"unknown command {name!r}: the commands are {', '.join(COMMANDS)}")
     command = __import__(name, globals(), level=1) if name else None
-    if command:
+    if command and hasattr(command, "STARTS_A_PROGRAM"):
+        arguments.read_until_program([*command.OPTIONS, *COMMON])
+    elif command:
         arguments.read([*command.OPTIONS, *COMMON])
     if arguments.has("--help"):
         output.write(_help(name, command))

@@ -6,11 +6,11 @@ import os
 import sys
 import time
 
-from .._errors import JavaException, LimitError
+from .._errors import ExceptionInInitializerError, JavaException, LimitError, SystemExitError
 from .._records import LoadResult
 from .._text import count
 from . import output
-from .options import Option, UsageError
+from .options import RUNNING, Option, UsageError
 from .session import FAILED, OK, Session
 
 TYPE_CHECKING = False
@@ -24,21 +24,23 @@ if TYPE_CHECKING:
 USAGE = "[NAME...]"
 OPTIONS = [
     Option("--link", None, "verify and prepare each class too"),
-    Option("--initialize", None, "not available: Java code cannot be run"),
+    Option("--initialize", None, "link each class and run its static initializer"),
     Option("--threads", "N", "threads for loading all classes (default: one for each core)"),
+    *RUNNING,
 ]
 _DETAILS = ("method", "offset", "source", "entry", "target")
 
 
 def run(session: Session) -> int:
     arguments, began = session.arguments, time.perf_counter()
-    if arguments.has("--initialize"):
-        raise UsageError("--initialize is not available, since Java code cannot be run; --link verifies")
-    link, threads = arguments.has("--link"), _threads(arguments.value("--threads"))
+    initialize = arguments.has("--initialize")
+    link, threads = initialize or arguments.has("--link"), _threads(arguments.value("--threads"))
     if arguments.names:
         results = [(session.loaders[-1], _load_named(session, link))]
     else:
         results = [(loader, _load_all(loader, link, threads)) for loader in session.loaders]
+    if initialize:
+        results = [(loader, _initialized(result)) for loader, result in results]
     session.results += results
     passed = sum(len(result.classes) for _, result in results)
     failures = [(loader, *failure) for loader, result in results for failure in result.errors.items()]
@@ -53,6 +55,7 @@ def run(session: Session) -> int:
             {
                 "java_version": session.loaders[0].vm.java_version,
                 "link": link,
+                "initialize": initialize,
                 "loaded": passed,
                 "failed": len(failures),
                 "seconds": round(seconds, 3),
@@ -61,9 +64,8 @@ def run(session: Session) -> int:
             }
         )
     else:
-        summary = (
-            f"{count(passed, 'class')} {'loaded and linked' if link else 'loaded'}, {len(failures):,} failed"
-        )
+        phases = "initialized" if initialize else "loaded and linked" if link else "loaded"
+        summary = f"{count(passed, 'class')} {phases}, {len(failures):,} failed"
         version = session.loaders[0].vm.java_version
         output.write(
             [*_failure_lines(session, failures, notes), f"{summary} (JDK {version}, {seconds:.2f} s)"]
@@ -99,16 +101,40 @@ def _load_named(session: Session, link: bool) -> LoadResult:
     return result
 
 
+def _initialized(linked: LoadResult) -> LoadResult:
+    """Initializes in the order of loading. What the initializers print is kept out of the report."""
+    from contextlib import redirect_stdout
+
+    result = LoadResult({}, dict(linked.errors))
+    with redirect_stdout(sys.stderr):
+        for name, cls in linked.classes.items():
+            try:
+                cls.initialize()
+                result.classes[name] = cls
+            except (JavaException, LimitError, SystemExitError) as error:
+                result.errors[name] = error
+    return result
+
+
+def _root_cause(error: BaseException) -> str | None:
+    """What an initializer threw: the error that wraps it has no message."""
+    cause = error.__cause__
+    if isinstance(error, ExceptionInInitializerError) and isinstance(cause, JavaException):
+        return f"{cause.java_name}: {cause}".removesuffix(": ")
+    return str(cause) if isinstance(cause, OSError) else None
+
+
 def _failure_lines(session: Session, failures: list[Failure], notes: bool) -> Iterator[str]:
     """Each distinct error once, the commonest first, with the classes that it stops."""
-    groups: dict[tuple[type, str], list[Failure]] = {}
+    groups: dict[tuple[type, str, str | None], list[Failure]] = {}
     for failure in failures:
-        groups.setdefault((type(failure[2]), str(failure[2])), []).append(failure)
+        error = failure[2]
+        groups.setdefault((type(error), str(error), _root_cause(error)), []).append(failure)
     for group in sorted(groups.values(), key=len, reverse=True):
         first = group[0][2]
         yield from output.error_lines(first, notes=notes or getattr(first, "_missed_in", None) is None)
-        if isinstance(first.__cause__, OSError):
-            yield f"  Caused by: {first.__cause__}"
+        if cause := _root_cause(first):
+            yield f"  Caused by: {cause}"
         for loader, name, _ in group:
             yield f"  FAILED {name} [{loader.name}]" if len(session.loaders) > 1 else f"  FAILED {name}"
         yield ""
@@ -121,6 +147,7 @@ def _failure_json(failure: Failure, notes: bool) -> dict[str, object]:
         "loader": loader.name,
         "error": type(error).__name__,
         "message": str(error),
+        "cause": _root_cause(error),
         "class_at_fault": getattr(error, "class_name", None),
         **{detail: getattr(error, detail, None) for detail in _DETAILS},
         "notes": list(getattr(error, "__notes__" if notes else "_notes", ())),

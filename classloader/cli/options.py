@@ -36,19 +36,37 @@ COMMON = [
     Option("--help -h", None, "show this help"),
     Option("--version", None, "show the version"),
 ]
+# For the commands that run Java code.
+RUNNING = [
+    Option("-D", "NAME=VALUE", "set a system property"),
+    Option("-Xmx", "SIZE", "the most heap, such as 64m (default: 1g)"),
+    Option("-Xss", "SIZE", "each thread's stack (default: 2m)"),
+    Option("--allow-read", "PATH", "let Java code read this file or directory"),
+    Option("--timeout", "SECONDS", "stop Java code that runs for longer"),
+]
 # Options of java whose value follows without a space.
-_JOINED = {"-Xbootclasspath/a:": "--boot-append", "-Djava.ext.dirs=": "--ext-dirs"}
+_JOINED = {
+    "-Xbootclasspath/a:": "--boot-append",
+    "-Djava.ext.dirs=": "--ext-dirs",
+    **{name: name for name in ("-D", "-Xmx", "-Xss")},
+}
 
 
 def describe(options: Sequence[Option]) -> list[str]:
-    return [f"  {option.names[0]} {option.value or ''}".ljust(28) + option.help for option in options]
+    return [f"  {_spelling(option)}".ljust(28) + option.help for option in options]
+
+
+def _spelling(option: Option) -> str:
+    name = option.names[0]
+    return f"{name}{'' if name in _JOINED else ' '}{option.value or ''}"
 
 
 class Arguments:
     """A command line, read a part at a time, since the command decides which options there are."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        self._words = _with_argument_files(words)
+        self._reads_files = True
+        self._words = self._with_argument_files(words)
         self.given: list[tuple[str, str]] = []  # each option's main name and its value, in order
         self.names: list[str] = []
 
@@ -66,9 +84,27 @@ class Arguments:
                 self.names.append(word)
         return None
 
+    def read_until_program(self, options: Sequence[Option]) -> None:
+        """Reads to the first word that is no option. That and the rest become `names`, as they are."""
+        program = self.read(options, until_name=True)
+        self._reads_files = False
+        if program is not None:
+            self.names += [program, *self._words]
+
+    def _with_argument_files(self, words: Sequence[str]) -> Iterator[str]:
+        for word in words:
+            if not self._reads_files or word == "@" or not word.startswith("@"):
+                yield word
+            elif word.startswith("@@"):
+                yield word[1:]
+            else:
+                from .argfile import read_arguments
+
+                yield from read_arguments(word[1:])
+
     def _option(self, word: str, known: dict[str, Option]) -> tuple[str, str]:
         for prefix, name in _JOINED.items():
-            if word.startswith(prefix):
+            if word.startswith(prefix) and name in known:
                 return name, word.removeprefix(prefix)
         name, equals, joined = word.partition("=")
         if name not in known:
@@ -98,13 +134,3 @@ class Arguments:
         if len(self.names) != 1:
             raise UsageError(f"expected one {what}, but got {' '.join(self.names) or 'none'}")
         return self.names[0]
-
-
-def _with_argument_files(words: Sequence[str]) -> Iterator[str]:
-    for word in words:
-        if word.startswith("@") and not word.startswith("@@") and word != "@":
-            from .argfile import read_arguments
-
-            yield from read_arguments(word[1:])
-        else:
-            yield word[1:] if word.startswith("@@") else word

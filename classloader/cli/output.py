@@ -36,8 +36,13 @@ def error_lines(error: BaseException, *, notes: bool = True) -> list[str]:
     """An exception as the JVM would print it, and then what else is known."""
     lines = f"{type(error).__name__}: {error}".rstrip().split("\n")
     if notes:
-        lines += [f"  {note}" for note in getattr(error, "__notes__", ())]
+        lines += [f"  {line}" for note in getattr(error, "__notes__", ()) for line in _lines(note, error)]
     return lines
+
+
+def _lines(note: str, error: BaseException) -> list[str]:
+    """A Java stack keeps its lines. In any other note a line break is a user's text, and is escaped."""
+    return note.expandtabs(2).split("\n") if note == getattr(error, "java_stack", None) else [note]
 
 
 class ProgressBar:

@@ -74,25 +74,46 @@ class Session:
         arguments = self.arguments
         return {
             "java_home": arguments.value("--java-home"),
-            "boot_append": self._entries(arguments.values("--boot-append")),
+            "boot_append": self.entries(arguments.values("--boot-append")),
             "ext_dirs": arguments.value("--ext-dirs"),
             "add_modules": arguments.values("--add-modules"),
             "add_exports": arguments.values("--add-exports"),
             "add_opens": arguments.values("--add-opens"),
             "enable_preview": arguments.has("--enable-preview"),
+            **self._running_options(),
         }
+
+    def _running_options(self) -> dict[str, Any]:
+        arguments = self.arguments
+        properties = dict(given.partition("=")[::2] for given in arguments.values("-D"))
+        if "" in properties:
+            raise UsageError("-D needs a name, without a space before it: -DNAME=VALUE")
+        options: dict[str, Any] = {"properties": properties, "allow_read": arguments.values("--allow-read")}
+        for option, name in (("-Xmx", "max_heap"), ("-Xss", "max_stack")):
+            if arguments.has(option):
+                options[name] = arguments.value(option)
+        if (seconds := arguments.value("--timeout")) is not None:
+            try:
+                options["timeout"] = float(seconds)
+            except ValueError:
+                raise UsageError(f"--timeout takes a number of seconds, not {seconds!r}") from None
+        return options
 
     def _start(self) -> None:
         classpath = self.arguments.value("-cp")
         if classpath is None:
             classpath = os.environ.get("CLASSPATH") or (None if self.children else ".")
-        self.start_at(VM(self._entries([] if classpath is None else [classpath]), **self.vm_options()).app)
+        self.start(self.entries([] if classpath is None else [classpath]), self.vm_options())
+
+    def start(self, classpath: list[Entry], options: dict[str, Any]) -> None:
+        """Starts the VM with this class path in place of `-cp`."""
+        self.start_at(VM(classpath, **options).app)
 
     def start_at(self, loader: ClassLoader) -> None:
         """Takes over the VM of `loader`, and adds the children below that loader."""
         self._loaders.append(loader)
         for number, (option, path) in enumerate(self.children, 1):
-            entries, parent, name = self._entries([path]), self._loaders[-1], f"{option[2:]}-{number}"
+            entries, parent, name = self.entries([path]), self._loaders[-1], f"{option[2:]}-{number}"
             self._loaders.append(
                 URLClassLoader(entries, parent, name=name)
                 if option == "--child"
@@ -105,7 +126,8 @@ class Session:
         """The values of an option that may be repeated, and that takes several with commas between."""
         return [name for names in self.arguments.values(option) for name in names.split(",") if name]
 
-    def _entries(self, classpath: list[str]) -> list[Entry]:
+    def entries(self, classpath: list[str]) -> list[Entry]:
+        """Expands class paths that the user named, so that one that cannot be read is an error."""
         entries = expand(classpath, missing=refuse)
         self._named += entries
         return entries

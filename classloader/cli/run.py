@@ -1,0 +1,91 @@
+"""`classloader run`. What it says of a main class that cannot be started is what `java` says."""
+
+from __future__ import annotations
+
+import sys
+
+from .._errors import (
+    ClassNotFoundException,
+    JavaException,
+    LinkageError,
+    NoClassDefFoundError,
+    NoSuchMethodError,
+    SystemExitError,
+)
+from . import output
+from .options import RUNNING, Option, UsageError
+from .session import FAILED, Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._core import ClassLoader
+
+USAGE = "MAIN [ARG...]"
+FORMATS = ("text",)
+OPTIONS = [
+    Option("-jar", None, "MAIN is a jar, whose manifest names the class and the class path"),
+    Option("-verbose:class -verbose", None, "print each class as it is loaded"),
+    *RUNNING,
+]
+STARTS_A_PROGRAM = True
+
+
+def run(session: Session) -> int:
+    arguments = session.arguments
+    if not arguments.names:
+        raise UsageError("expected a main class, or -jar and a jar")
+    target, *words = arguments.names
+    name = _start_jar(session, target) if arguments.has("-jar") else target
+    if not name:
+        return _refuse(f"no main manifest attribute, in {target}")
+    loader = session.loaders[-1]
+    if not arguments.has("-verbose:class"):
+        return _launch(loader, name, words)
+    from .verbose import logging_classes
+
+    with logging_classes(loader.vm):
+        return _launch(loader, name, words)
+
+
+def _start_jar(session: Session, path: str) -> str | None:
+    """Makes the jar the whole class path, and gives its main class."""
+    from ..checking.layouts import launch_options
+    from ..checking.package import Package
+
+    entries, options = session.entries([path]), session.vm_options()
+    if len(entries) != 1:
+        raise UsageError(f"-jar takes one jar, not {path}")
+    with Package(str(entries[0]), options["java_home"]) as package:
+        session.start(entries, launch_options(package, options))
+        return package.manifest.get("main-class")
+
+
+def _launch(loader: ClassLoader, name: str, words: list[str]) -> int:
+    try:
+        cls = loader.loadClass(name.replace("/", "."))
+    except (ClassNotFoundException, NoClassDefFoundError) as error:
+        return _refuse(f"Error: Could not find or load main class {name}", "Caused by: ", error)
+    except LinkageError as error:
+        return _refuse(f"Error: LinkageError occurred while loading main class {name}", "    ", error)
+    try:
+        cls.link()
+    except JavaException as error:
+        return _refuse(f"Error: Unable to initialize main class {cls.name}", "Caused by: ", error)
+    try:
+        return cls._run_main(words, True)
+    except NoSuchMethodError:  # One that the program throws goes to Java's handler instead.
+        return _refuse(
+            f"Error: Main method not found in class {cls.name}, please define the main method as:\n"
+            "   public static void main(String[] args)"
+        )
+    except SystemExitError as error:
+        return error.status & 0xFF
+
+
+def _refuse(headline: str, lead: str = "", error: JavaException | None = None) -> int:
+    lines = headline.split("\n")
+    if error is not None:
+        first, *rest = output.error_lines(error)
+        lines += [f"{lead}{error.java_name}{first.removeprefix(type(error).__name__)}", *rest]
+    output.write(lines, sys.stderr)
+    return FAILED
