@@ -67,9 +67,12 @@ static Object *call_reflectively(Thread *thread, Method *method, Object *receive
         check_receiver(thread, method->owner, receiver);
     int32_t wanted = signature->count - (last != NULL);
     check_count(thread, given ? given->length : 0, wanted);
-    for (size_t i = 0; i < signature->count && !thread->error; i++)
-        convert_argument(thread, method->owner, signature->parameters[i],
-                         i < (size_t)wanted ? array_get(given, i) : last->o, &values[has_receiver + i]);
+    for (size_t i = 0; given && i < (size_t)wanted && !thread->error; i++)
+        convert_argument(thread, method->owner, signature->parameters[i], array_get(given, i),
+                         &values[has_receiver + i]);
+    if (last && !thread->error)
+        convert_argument(thread, method->owner, signature->parameters[wanted], last->o,
+                         &values[has_receiver + wanted]);
     if (thread->error)
         return NULL;
     if (method_is_polymorphic(thread->vm, method))
