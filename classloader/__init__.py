@@ -1,7 +1,7 @@
-"""The JVM's class-loading subsystem: load, verify and link real classes, with HotSpot's answers."""
+"""The JVM's class-loading subsystem: load, verify, link and run real classes, with HotSpot's answers."""
 
 from . import _errors
-from ._core import Class, ClassLoader, Field, Method, parse
+from ._core import Class, ClassLoader, Field, JavaObject, Method, class_of, parse
 from ._errors import *  # noqa: F403
 from ._vm import VM, current_vm
 from .loaders import ChildFirstClassLoader, URLClassLoader, forName
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ._explain import Explanation
     from ._jar import write_jar
     from ._javac import compile
+    from ._objects import to_python
     from ._records import LoadResult, Reference, Resource
     from ._state import State
     from ._trace import Event, Trace
@@ -35,6 +36,7 @@ else:
         "Trace": "_trace",
         "check": "checking",
         "compile": "_javac",
+        "to_python": "_objects",
         "write_jar": "_jar",
     }
 
@@ -59,6 +61,7 @@ __all__ = [
     "Explanation",
     "Field",
     "Finding",
+    "JavaObject",
     "LoadResult",
     "Method",
     "Reference",
@@ -68,10 +71,12 @@ __all__ = [
     "Trace",
     "URLClassLoader",
     "check",
+    "class_of",
     "compile",
     "current_vm",
     "forName",
     "parse",
+    "to_python",
     "write_jar",
 ]
 __all__ += _errors.__all__

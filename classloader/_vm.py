@@ -9,11 +9,11 @@ from . import _core
 from ._classpath import expand, flatten
 from ._errors import ClosedError
 from ._jdk import find_home
-from ._running import runtime_options
+from ._running import methods_to_stub, runtime_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
     from typing import Self
 
     from ._classpath import ClassPath, Entry, StrPath
@@ -106,6 +106,17 @@ class VM(_core.VM):
         from ._trace import Trace
 
         return Trace(self)
+
+    def stub(self, class_name: str | _core.Class, method: str, function: Callable[..., object]) -> None:
+        """Has `function` stand in for a Java or native method. An instance method passes its object first.
+
+        A name means each loaded class of that name, else the app loader's. `method` is a name, for all of
+        its overloads, or a name followed by a descriptor.
+        """
+        if not callable(function):
+            raise TypeError(f"a stub must be callable, not {type(function).__name__}")
+        for each in methods_to_stub(self, class_name, method):
+            self._stub(each, function)
 
     def close(self) -> None:
         """Frees the VM. Any later use of it, its loaders or its classes raises ClosedError."""

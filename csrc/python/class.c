@@ -20,6 +20,7 @@ PyObject *class_wrap(Class *cls)
         return NULL;
     self->loader = (LoaderObject *)Py_NewRef(loader);
     self->cls = cls;
+    self->members[0] = self->members[1] = self->statics = self->constructors = NULL;
     self->weak_references = NULL;
     PyObject_GC_Track(self);
     /* The allocation can collect garbage, and so run code that wraps the same class. */
@@ -54,7 +55,19 @@ static int class_traverse(ClassObject *self, visitproc visit, void *arg)
 {
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(self->loader);
+    Py_VISIT(self->members[0]);
+    Py_VISIT(self->members[1]);
+    Py_VISIT(self->statics);
+    Py_VISIT(self->constructors);
     return 0;
+}
+
+void class_drop_caches(ClassObject *self)
+{
+    Py_CLEAR(self->members[0]);
+    Py_CLEAR(self->members[1]);
+    Py_CLEAR(self->statics);
+    Py_CLEAR(self->constructors);
 }
 
 static void class_dealloc(ClassObject *self)
@@ -270,6 +283,9 @@ static PyGetSetDef class_getset[] = {
     DATA(methods, "The methods that it declares, initializers included."),
     DATA(classfile, "Its class file, parsed; None for an array or a primitive type."),
     DATA(annotations, "Its annotations."),
+    {"static", (getter)class_get_static, NULL, "Its static fields and methods. Using one initializes it.",
+     NULL},
+    {"mirror", (getter)class_get_mirror, NULL, "Its java.lang.Class.", NULL},
     {"state", (getter)class_get_state, NULL, "How far it has come.", NULL},
     {"instance_size", (getter)class_get_instance_size, NULL, "The bytes that an instance takes.", NULL},
     {"vtable", (getter)class_get_vtable, NULL, "The method in each slot of its vtable. Links the class.",
@@ -286,6 +302,13 @@ static PyMethodDef class_methods[] = {
      "link($self, /)\n--\n\nVerifies and prepares it and its supertypes."},
     {"initialize", AS_METHOD(class_initialize), METH_NOARGS,
      "initialize($self, /)\n--\n\nLinks it, and runs its superclasses' static initializers and its own."},
+    {"new", AS_METHOD(class_new), METH_FASTCALL,
+     "new($self, /, *args)\n--\n\nMakes an instance, with the constructor that javac would choose."},
+    {"is_instance", AS_METHOD(class_is_instance), METH_O,
+     "is_instance($self, obj, /)\n--\n\nAs Java's instanceof."},
+    {"cast", AS_METHOD(class_cast), METH_O,
+     "cast($self, obj, /)\n--\n\nThe object, or a Python value converted to this type; else a "
+     "ClassCastException."},
     {"_run_main", AS_METHOD(class_run_main), METH_VARARGS, NULL},
     {"resolve", AS_METHOD(class_resolve), METH_NOARGS,
      "resolve($self, /)\n--\n\nLinks it, resolves every symbolic reference, and raises the first failure."},

@@ -297,6 +297,11 @@ static PyObject *loader_explain(LoaderObject *self, PyObject *args, PyObject *ke
     return name ? package_call(module_state_of(Py_TYPE(self)), PACKAGE_EXPLAIN, "(OO)", self, name) : NULL;
 }
 
+static PyObject *loader_as_context(LoaderObject *self, PyObject *Py_UNUSED(unused))
+{
+    return package_call(module_state_of(Py_TYPE(self)), PACKAGE_AS_CONTEXT, "(O)", self);
+}
+
 static PyObject *loader_html(LoaderObject *self, PyObject *Py_UNUSED(unused))
 {
     return package_call(module_state_of(Py_TYPE(self)), PACKAGE_LOADER_HTML, "(O)", self);
@@ -387,6 +392,8 @@ static PyMethodDef loader_methods[] = {
      "`progress(phase, done, total)` is called now and then."},
     {"explain", AS_METHOD(loader_explain), NAMED,
      "explain($self, /, name)\n--\n\nThe delegation walk for a class or a resource. Loads nothing."},
+    {"as_context", AS_METHOD(loader_as_context), METH_NOARGS,
+     "as_context($self, /)\n--\n\nFor `with`: makes it this thread's context class loader."},
     {"_audit", AS_METHOD(loader_audit), METH_VARARGS, NULL},
     {"_repr_html_", AS_METHOD(loader_html), METH_NOARGS, NULL},
     {"_add_entries", AS_METHOD(loader_add_entries_method), METH_O, NULL},

@@ -20,6 +20,7 @@ int member_traverse(MemberObject *self, visitproc visit, void *arg)
 {
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(self->owner);
+    Py_VISIT(self->callable);
     return 0;
 }
 
@@ -27,6 +28,7 @@ void member_dealloc(MemberObject *self)
 {
     PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
+    Py_XDECREF(self->callable);
     Py_DECREF(self->owner);
     type->tp_free(self);
     Py_DECREF(type);

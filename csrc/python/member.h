@@ -12,6 +12,7 @@ typedef struct MemberObject {
         Field *field;
         Method *method;
     };
+    PyObject *callable; /* a Method's, from its first call */
     const Symbol *name, *descriptor;
     uint32_t position; /* among its class's fields or methods */
     uint16_t flags;

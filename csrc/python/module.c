@@ -1,6 +1,7 @@
 /* classloader._core: its state, and its ties to the Python package. */
 #include "python/classfile.h"
 #include "python/objects.h"
+#include "runtime/threads.h"
 
 static struct PyModuleDef module_def;
 
@@ -74,7 +75,7 @@ static PyObject *after_fork(PyObject *module, PyObject *Py_UNUSED(unused))
 {
     const ModuleState *state = PyModule_GetState(module);
     for (VmObject *owner = state->vms; owner; owner = owner->next) {
-        if (owner->vm && (owner->pins || owner->vm->claims || owner->java_threads)) {
+        if (owner->vm && (owner->pins || owner->vm->claims || threads_are_running(owner->vm->runtime))) {
             owner->closed = owner->vm->closed = true;
             owner->pins++;
         }
@@ -107,7 +108,10 @@ static int module_exec(PyObject *module)
          (state->class_type = module_add_type(module, &class_spec)) &&
          (state->field_type = module_add_type(module, &field_spec)) &&
          (state->method_type = module_add_type(module, &method_spec)) &&
-         (state->object_type = module_add_type(module, &object_spec));
+         (state->object_type = module_add_type(module, &object_spec)) &&
+         (state->callable_type = module_add_type(module, &callable_spec)) &&
+         (state->statics_type = module_add_type(module, &statics_spec)) &&
+         PyModule_AddFunctions(module, object_functions) == 0;
     return ok && classfile_add_types(module, state) == 0 ? register_after_fork(module) : -1;
 }
 

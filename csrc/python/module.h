@@ -19,7 +19,9 @@
     X(class_type)       \
     X(field_type)       \
     X(method_type)      \
-    X(object_type)
+    X(object_type)      \
+    X(callable_type)    \
+    X(statics_type)
 
 /* What C needs from the Python package, imported on first use: id, module, attribute. */
 #define PACKAGE_NAMES(X)                                       \
@@ -40,6 +42,16 @@
     X(COPY, "checking.faults", "Copy")                         \
     X(STATE, "_state", "State")                                \
     X(EXPLAIN, "_explain", "explain")                          \
+    X(LENGTH, "_objects", "length")                            \
+    X(TRUTH, "_objects", "truth")                              \
+    X(ITERATE, "_objects", "iterate")                          \
+    X(CONTAINS, "_objects", "contains")                        \
+    X(GET_ITEM, "_objects", "get_item")                        \
+    X(SET_ITEM, "_objects", "set_item")                        \
+    X(DELETE_ITEM, "_objects", "delete_item")                  \
+    X(COMPARE, "_objects", "compare")                          \
+    X(DESCRIBE, "_objects", "describe")                        \
+    X(AS_CONTEXT, "_running", "AsContext")                     \
     X(LOADER_HTML, "display", "loader_html")                   \
     X(CLASS_HTML, "display", "class_html")
 

@@ -25,6 +25,8 @@ typedef struct VmObject {
     struct Carried *carried;           /* every Python object that the core holds */
     _Atomic(struct Carried *) dropped; /* those that it is done with, to release under the GIL */
     Table wrappers;                    /* a Java object to its JavaObject, without a reference */
+    Table adapters; /* a functional interface to the class that implements it in Python; under the lock */
+    PyObject *kept; /* a list of the stubs, and of the classes that have caches */
     PyInterpreterState *interpreter;
     atomic_uint java_threads;
     struct Undecoded {
@@ -53,6 +55,9 @@ typedef struct ClassObject {
     PyObject_HEAD
     LoaderObject *loader;
     Class *cls; /* whose `host` points back, without a reference */
+    /* Caches, made on first use and dropped when the VM closes. */
+    PyObject *members[2]; /* dicts of an instance's attributes, and of the static ones */
+    PyObject *statics, *constructors;
     PyObject *weak_references;
 } ClassObject;
 
@@ -112,6 +117,7 @@ PyObject *class_wrap(Class *cls);
 PyObject *class_list(Class *const *classes, size_t count);
 PyObject *field_wrap(Field *field);
 PyObject *method_wrap(Method *method);
+void class_drop_caches(ClassObject *self);
 /* NULL, with an exception, unless `object` is a class of this VM. */
 Class *class_unwrap(VmObject *owner, PyObject *object, const char *what);
 Method *method_unwrap(VmObject *owner, PyObject *object);
@@ -170,6 +176,8 @@ PyObject *py_method_label(const MethodDef *def);
 #define WRAPPER_FLAGS \
     (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION)
 
-extern PyType_Spec vm_spec, loader_spec, lock_spec, class_spec, field_spec, method_spec, object_spec;
+extern PyType_Spec vm_spec, loader_spec, lock_spec, class_spec, field_spec, method_spec, object_spec,
+    callable_spec, statics_spec;
+extern PyMethodDef object_functions[];
 
 #endif

@@ -20,12 +20,19 @@ typedef struct Carried {
 /* Needs the GIL. NULL, without an exception, when memory runs out. */
 Carried *carry(VmObject *owner, PyObject *object);
 
+static inline void carried_release(Carried *carried)
+{
+    if (carried)
+        carried->handle.foreign.release(&carried->handle.foreign);
+}
+
 /* One Java object is one of these at a time. */
 typedef struct JavaObject {
     PyObject_HEAD
     ClassObject *cls;
     Object *object;
     Handle *handle;
+    bool is_array;
     PyObject *weak_references;
 } JavaObject;
 
@@ -68,6 +75,16 @@ bool run_leave(Run *run);
 /* Pins the VM first. It is not pinned after a failure. */
 Thread *run_begin(Run *run, VmObject *owner);
 
+/* The methods of VM, Class and JavaObject that have files of their own. */
+PyObject *vm_stub(VmObject *self, PyObject *args);
+PyObject *array_subscript(JavaObject *self, PyObject *key);
+int array_assign(JavaObject *self, PyObject *key, PyObject *given);
+PyObject *array_bytes(JavaObject *self, PyObject *unused);
+PyObject *class_new(ClassObject *self, PyObject *const *args, Py_ssize_t count);
+PyObject *class_get_static(ClassObject *self, void *unused);
+PyObject *class_get_mirror(ClassObject *self, void *unused);
+PyObject *class_is_instance(ClassObject *self, PyObject *given);
+PyObject *class_cast(ClassObject *self, PyObject *given);
 PyObject *class_initialize(ClassObject *self, PyObject *unused);
 PyObject *class_run_main(ClassObject *self, PyObject *args);
 

@@ -1,4 +1,4 @@
-/* Copies what an exception shows of a throwable: its kind, message, stack and causes. */
+/* Copies what an exception shows of a throwable: its message, stack and causes. */
 #include "python/running.h"
 
 enum { MAX_CAUSES = 32, MAX_FRAMES_SHOWN = 48 };
@@ -14,20 +14,6 @@ static void release_description(Foreign *foreign)
 bool error_is_described(const Error *error)
 {
     return error->thrown && error->thrown->release == release_description;
-}
-
-/* That of its nearest superclass which has an exception type in Python. */
-static ErrorKind kind_of_class(const Class *cls)
-{
-    static const char package[] = "java/lang/";
-    for (; cls; cls = cls->super) {
-        if (strncmp(cls->name->text, package, sizeof package - 1) != 0)
-            continue;
-        for (int kind = ERROR_CLASS_NOT_FOUND; kind < ERROR_KIND_COUNT; kind++)
-            if (strcmp(cls->name->text + sizeof package - 1, error_kind_name((ErrorKind)kind)) == 0)
-                return (ErrorKind)kind;
-    }
-    return ERROR_THROWN;
 }
 
 /* The result of a method that a throwable may override; if that throws, the field that it stands for. */
@@ -79,7 +65,7 @@ static Error *describe(Thread *thread, const Error *error, Object *throwable)
     buffer_format(&description->stack, "~%s%s%s", throwable->cls->name->text, message.length ? ": " : "",
                   buffer_string(&message));
     write_frames(thread, &description->stack, throwable);
-    fail(&copy, kind_of_class(throwable->cls), "%s", buffer_string(&message));
+    fail(&copy, error->kind, "%s", buffer_string(&message));
     buffer_free(&message);
     if (copy->kind == ERROR_NO_MEMORY) {
         release_description(&description->alias.foreign);

@@ -2,6 +2,7 @@
 #include "python/running.h"
 #include "loader/machine.h"
 #include "loader/trace.h"
+#include "runtime/threads.h"
 
 static PyObject *vm_type_new(PyTypeObject *type, PyObject *Py_UNUSED(args), PyObject *Py_UNUSED(keywords))
 {
@@ -100,8 +101,9 @@ static bool start(VmObject *self, const VmOptions *options, const RuntimeOptions
         return py_raise(self->state, &error);
     VM *vm = self->vm;
     bool ok = (runtime_new(vm, running, &error) || py_raise(self->state, &error)) &&
-              (self->loaders = PyList_New(0)) && (self->misses = PyList_New(0)) && loader_wrap(vm->boot) &&
-              loader_wrap(vm->platform) && loader_wrap(vm->app);
+              (self->loaders = PyList_New(0)) && (self->misses = PyList_New(0)) &&
+              (self->kept = PyList_New(0)) && loader_wrap(vm->boot) && loader_wrap(vm->platform) &&
+              loader_wrap(vm->app);
     /* Leaving a call shows the warnings that starting gave. */
     Call call;
     ok = ok && call_begin(&call, self);
@@ -152,6 +154,7 @@ static int vm_traverse(VmObject *self, visitproc visit, void *arg)
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(self->loaders);
     Py_VISIT(self->misses);
+    Py_VISIT(self->kept);
     return vm_traverse_carried(self, visit, arg);
 }
 
@@ -319,6 +322,19 @@ static PyObject *vm_misses(VmObject *self, PyObject *Py_UNUSED(unused))
     return vm_unpin(self, alive);
 }
 
+static PyObject *vm_gc(VmObject *self, PyObject *Py_UNUSED(unused))
+{
+    Call call;
+    if (!call_begin(&call, self))
+        return NULL;
+    Scope scope;
+    if (self->vm->runtime->phase == BOOTED && scope_enter(call.thread, &scope)) {
+        threads_collect(call.thread, true);
+        scope_leave(call.thread, &scope);
+    }
+    return call_return_none(&call);
+}
+
 static const LoaderRole roles[] = {ROLE_BOOT, ROLE_PLATFORM, ROLE_APP};
 
 static PyGetSetDef vm_getset[] = {
@@ -335,6 +351,9 @@ static PyGetSetDef vm_getset[] = {
 
 static PyMethodDef vm_methods[] = {
     {"close", AS_METHOD(vm_close_method), METH_NOARGS, "close($self, /)\n--\n\nFrees the VM."},
+    {"gc", AS_METHOD(vm_gc), METH_NOARGS,
+     "gc($self, /)\n--\n\nCollects Java's garbage, soft references included."},
+    {"_stub", AS_METHOD(vm_stub), METH_VARARGS, NULL},
     {"_stats", AS_METHOD(vm_stats), METH_NOARGS, NULL},
     {"_start_trace", AS_METHOD(vm_start_trace), METH_NOARGS, NULL},
     {"_drain_trace", AS_METHOD(vm_drain_trace), METH_VARARGS, NULL},
