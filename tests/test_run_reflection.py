@@ -361,6 +361,19 @@ def test_serialization(jdk):
     assert_same_output(jdk, program(members, body))
 
 
+def test_only_harmless_constructors_may_be_skipped(jdk):
+    members = """
+    static class Bean { int x = 1; }
+    static Object bare(Class<?> type) throws Exception {
+        return sun.reflect.ReflectionFactory.getReflectionFactory()
+            .newConstructorForSerialization(type, Object.class.getConstructor()).newInstance();
+    }
+    """
+    assert_same_output(jdk, program(members, "print(((Bean) bare(Bean.class)).x, bare(ArrayList.class));"))
+    path = [compiled(program(members, "attempt(() -> bare(String.class));"))]
+    assert "may not make a java.lang.String without its constructor" in on_ours(jdk, path, "Main")
+
+
 def test_reflection_survives_constant_collection(jdk):
     members = "record Pair<A>(@Deprecated A left, int[] right) {}"
     body = """

@@ -20,6 +20,9 @@ Field *reflected_field(Thread *thread, const Object *field);
  * class's. */
 bool field_is_trusted_final(const Field *field);
 
+/* Whether the VM relies on what the constructors of this very class establish. */
+bool needs_constructor(Thread *thread, const Class *cls);
+
 /* Whether one of the JDK's own methods has the annotation of this descriptor. False for anyone else's. */
 bool method_has_vm_annotation(const Method *method, Text descriptor);
 bool method_is_caller_sensitive(const Method *method);

@@ -1,6 +1,7 @@
 /* Unsafe's offsets, classes and blocks of memory. Single reads and writes are in unsafe_access.c. */
 #include "runtime/natives/natives.h"
 #include "runtime/off_heap.h"
+#include "runtime/reflection.h"
 
 static Class *class_argument(Thread *thread, const Object *mirror)
 {
@@ -109,8 +110,7 @@ NATIVE(allocate_instance)
     return object_value(initialize_class(thread, cls) ? object_new(thread, cls) : NULL);
 }
 
-/* Whether the VM relies on what the constructors of this very class establish. */
-static bool needs_constructor(Thread *thread, const Class *cls)
+bool needs_constructor(Thread *thread, const Class *cls)
 {
     static const char *const coupled[] = {"java/lang/", "java/nio/", "jdk/", "sun/"};
     static const char *const harmless[] = {"java/lang/Object", "java/lang/Number", "java/lang/Record"};

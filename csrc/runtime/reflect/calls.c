@@ -1,5 +1,6 @@
 /* Method.invoke and Constructor.newInstance. The JDK has checked access; types are checked here. */
 #include "link/resolve.h"
+#include "runtime/frames.h"
 #include "runtime/natives/natives.h"
 #include "runtime/reflect/metadata.h"
 
@@ -135,6 +136,16 @@ NATIVE(new_instance)
     return object_value(object);
 }
 
+/* Whether the running native works for anyone but the JDK's own serialization. */
+static bool is_for_user(const Thread *thread)
+{
+    const Frame *frame = frame_top(thread->java);
+    const Class *factory = frame_method(frame)->owner;
+    while (frame && frame_method(frame)->owner == factory)
+        frame = frame_caller(frame);
+    return !frame || !SYMBOL_IS(frame_method(frame)->owner->name, "java/io/ObjectStreamClass");
+}
+
 /* Serialization makes an instance of one class with a superclass's constructor. For that the JDK would
  * generate a class that cannot be verified, or a method handle. */
 NATIVE(generate_constructor)
@@ -142,6 +153,10 @@ NATIVE(generate_constructor)
     Method *method = reflected_method(thread, args[2].o);
     if (!method || !class_argument(thread, args[1]))
         return NO_VALUE;
+    for (const Class *c = mirror_class(args[1].o); c && c != method->owner; c = c->super)
+        if (needs_constructor(thread, c) && is_for_user(thread))
+            return throw_new(thread, "java/lang/UnsupportedOperationException",
+                             "ReflectionFactory may not make a ~%s without its constructor", c->name->text);
     Object *result = reflect_method(thread, method), *borrower = reflect_method(thread, method);
     SET(thread, borrower, "java/lang/reflect/Constructor.clazz", args[1]);
     SET(thread, borrower, "java/lang/reflect/Constructor.slot", int_value(BORROWED_SLOT));
