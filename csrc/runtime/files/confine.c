@@ -105,6 +105,22 @@ static Text source_file(const Source *source)
     return text_of(source->name);
 }
 
+/* A manifest's Class-Path can name any directory, "/" included, so only those that the host named count. */
+static bool is_granted(const ClassPath *path, const Source *source)
+{
+    if (source->kind != SOURCE_DIRECTORY)
+        return source->kind == SOURCE_ARCHIVE;
+    Buffer named = {0}, wanted = {0};
+    buffer_append(&named, TEXT(":"));
+    classpath_describe(path, &named);
+    buffer_append(&named, TEXT(":"));
+    buffer_format(&wanted, ":%s:", source->name);
+    bool found = !wanted.failed && strstr(buffer_string(&named), buffer_string(&wanted));
+    buffer_free(&named);
+    buffer_free(&wanted);
+    return found;
+}
+
 /* Brings the list up to date, keeping the grants at its start that have not changed. Loaders that Java code
  * made have no ClassPath, so they grant nothing. */
 static void grant_class_paths(Thread *thread, GrantList *grants)
@@ -116,7 +132,7 @@ static void grant_class_paths(Thread *thread, GrantList *grants)
         for (size_t position = 0; loader && loader->path; position++) {
             if (!classpath_source(loader->path, position, &source, &thread->error) || !source)
                 break;
-            if (source->kind != SOURCE_DIRECTORY && source->kind != SOURCE_ARCHIVE)
+            if (!is_granted(loader->path, source))
                 continue;
             Text file = source_file(source);
             if (count == grants->count || !text_equal(text_of(grants->items[count].named), file)) {

@@ -3,11 +3,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/os.h"
 #include "runtime/files/arguments.h"
 #include "runtime/off_heap.h"
 
-enum { NANOSECONDS = 1000000000 };
+#ifdef __APPLE__
+#define STATUS_TIME(status, kind) (status)->st_##kind##timespec
+#else
+#define STATUS_TIME(status, kind) (status)->st_##kind##tim
+#endif
 
 static Value unix_result(Thread *thread, int64_t result)
 {
@@ -42,10 +45,12 @@ static void describe(Thread *thread, Object *attributes, const struct stat *stat
     PUT("st_uid", status->st_uid);
     PUT("st_gid", status->st_gid);
     PUT("st_size", status->st_size);
-    PUT("st_atime_sec", status->st_atime);
-    PUT("st_ctime_sec", status->st_ctime);
-    PUT("st_mtime_sec", status->st_mtime);
-    PUT("st_mtime_nsec", os_modified(status) - (uint64_t)status->st_mtime * NANOSECONDS);
+    PUT("st_atime_sec", STATUS_TIME(status, a).tv_sec);
+    PUT("st_atime_nsec", STATUS_TIME(status, a).tv_nsec);
+    PUT("st_mtime_sec", STATUS_TIME(status, m).tv_sec);
+    PUT("st_mtime_nsec", STATUS_TIME(status, m).tv_nsec);
+    PUT("st_ctime_sec", STATUS_TIME(status, c).tv_sec);
+    PUT("st_ctime_nsec", STATUS_TIME(status, c).tv_nsec);
 #undef PUT
 }
 
