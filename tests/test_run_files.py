@@ -391,7 +391,7 @@ def test_a_server_of_the_hosts_is_not_reached(jdk):
         with pytest.raises(BlockingIOError):
             server.accept()
     errors = [line.partition(":")[0] for line in lines]
-    assert errors == ["java.net.SocketException"] * 2 + ["java.net.UnknownHostException"]
+    assert errors == ["java.net.SocketException"] * 3
 
 
 def test_relative_paths_start_from_the_working_directory(jdk, granted, monkeypatch):

@@ -1,6 +1,7 @@
 #include "runtime/files/confine.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/unicode.h"
@@ -252,15 +253,13 @@ static int step(Walk *walk, Text name, bool follow)
     size_t length = strlen(place->real);
     if (length + name.length + 2 > sizeof place->real)
         return refuse(walk, ENAMETOOLONG);
-    place->real[length] = '/';
-    memcpy(place->real + length + 1, name.data, name.length);
-    place->real[length + 1 + name.length] = '\0';
+    (void)snprintf(place->real + length, sizeof place->real - length, "/%.*s", TEXT_ARGS(name));
     /* It holds the host's memory, environment and descriptors, so not even a grant of "/" covers it. */
     if (strcmp(place->real, "/proc") == 0)
         return ENOENT;
     if (lstat(place->real, &place->status) != 0)
         return refuse(walk, errno);
-    bool is_last = !walk->rest[walk->next];
+    bool is_last = walk->next == strlen(walk->rest);
     if (S_ISLNK(place->status.st_mode) && (follow || !is_last))
         return follow_link(walk);
     return is_last || S_ISDIR(place->status.st_mode) ? 0 : refuse(walk, ENOTDIR);

@@ -126,7 +126,8 @@ static Text map_file(const char *path)
     if (system < 0)
         return (Text){0};
     size_t size = fstat(system, &status) == 0 ? (size_t)status.st_size : 0;
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, system, 0);
+    void *bytes =
+        size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, system, 0) : MAP_FAILED;
     close(system);
     return bytes == MAP_FAILED ? (Text){0} : (Text){bytes, size};
 }

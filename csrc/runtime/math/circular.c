@@ -158,7 +158,7 @@ static double cosine_near_zero(double x, double tail)
 static double sine(double x, int quadrants)
 {
     if (!isfinite(x))
-        return x - x;
+        return NAN;
     Angle angle = reduce(x);
     quadrants += angle.quadrant;
     double value = quadrants & 1 ? cosine_near_zero(angle.head, angle.tail)
@@ -198,7 +198,7 @@ static double tangent_excess(double x, double tail)
 double strict_tan(double x)
 {
     if (!isfinite(x))
-        return x - x;
+        return NAN;
     Angle angle = reduce(x);
     bool inverts = angle.quadrant & 1;
     if (fabs(angle.head) < 0x1p-28)
