@@ -6,7 +6,7 @@ import signal
 import threading
 
 import pytest
-from support.running import assert_same_output, compiled
+from support.running import assert_same_output, compiled, on_hotspot, on_ours
 from support.threaded import eventually, program, system_threads
 
 import classloader as cl
@@ -162,13 +162,13 @@ REFERENCES = program(
     say(map.values());
     cleaned.await();
 
-    attempt(() -> say(new long[Integer.MAX_VALUE - 8].length > 0 ? hoard() : null));
+    attempt(Main::hoard);
     say(soft.get() + " " + (queue.remove() == soft));
     strong.clear();
     say(strong.get() + " " + strong.enqueue() + " " + strong.enqueue());
     Reference.reachabilityFence(kept);
     """,
-    "static Object hoard() { List<Object> all = new ArrayList<>(); while (true) all.add(new long[1 << 30]); }",
+    "static void hoard() { List<Object> all = new ArrayList<>(); while (true) all.add(new long[100_000]); }",
 )
 
 BUSY = program("""
@@ -196,7 +196,8 @@ def test_stack_overflow(jdk):
 
 
 def test_references(jdk):
-    assert_same_output(jdk, REFERENCES, max_heap=32 << 20)
+    path = [compiled(REFERENCES)]
+    assert on_ours(jdk, path, "Main", max_heap=32 << 20) == on_hotspot(jdk, path, "Main", options=["-Xmx32m"])
 
 
 def test_collecting_at_every_safepoint(jdk):

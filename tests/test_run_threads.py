@@ -203,11 +203,11 @@ HOST = program(
     static final CyclicBarrier barrier = new CyclicBarrier(4);
     static final ThreadLocal<Integer> local = ThreadLocal.withInitial(() -> 0);
 
-    static String name() { return Thread.currentThread().getName(); }
+    static String who() { return Thread.currentThread().getName(); }
     static int count() { local.set(local.get() + 1); return local.get(); }
     static int active() { return Thread.activeCount(); }
     static boolean hasAppContext() { return Thread.currentThread().getContextClassLoader() == Main.class.getClassLoader(); }
-    static String meet() throws Exception { barrier.await(); return name(); }
+    static String meet() throws Exception { barrier.await(); return who(); }
     static void tick() throws Exception { start(() -> { while (true) { ticks++; Thread.sleep(1); } }); Thread.sleep(20); }
     static long ticks() { return ticks; }
     static void later() { start(() -> { Thread.sleep(10); done = true; }); }
@@ -244,7 +244,7 @@ def main(vm):
 
 
 def test_each_python_thread_is_a_java_thread(main):
-    assert (main.name(), main.count(), main.count()) == ("main", 1, 2)
+    assert (main.who(), main.count(), main.count()) == ("main", 1, 2)
     with ThreadPoolExecutor(3) as pool:
         others = [pool.submit(lambda: (main.meet(), main.count(), main.hasAppContext())) for _ in range(3)]
         assert main.meet() == "main"
@@ -253,7 +253,7 @@ def test_each_python_thread_is_a_java_thread(main):
 
 
 def test_a_python_thread_that_has_ended_is_forgotten(main):
-    main.name()
+    main.who()
     seen = []
     for _ in range(20):
         before = system_threads()
@@ -284,7 +284,7 @@ def test_a_monitor_starves_nobody(main):
 
 def test_housekeeping_has_no_system_thread_while_idle(main):
     before = system_threads()
-    main.name()
+    main.who()
     assert system_threads() <= before
     main.collect()
     assert main.isDone()
@@ -310,7 +310,7 @@ def test_a_vm_survives_a_fork_unless_java_has_threads(main, busy):
     if not child:
         status = 1
         try:
-            status = 10 * main.count() if main.name() == "main" else 1
+            status = 10 * main.count() if main.who() == "main" else 1
         except cl.ClosedError:
             status = 2
         finally:

@@ -50,7 +50,7 @@ FIELDS = """
     say(Main.total + " " + Main.label);
     attempt(() -> U.objectFieldOffset(total));
     attempt(() -> U.staticFieldOffset(Box.class.getDeclaredField("i")));
-    for (Class<?> c : new Class<?>[] {Runnable.class, Number.class, int.class, int[].class, Class.class, null,
+    for (Class<?> c : new Class<?>[] {Runnable.class, Number.class, int.class, int[].class, Class.class,
                                       ArrayList.class, RuntimeException.class})
         outcome(() -> U.allocateInstance(c));
     attempt(() -> U.arrayBaseOffset(String.class));
@@ -152,6 +152,7 @@ REFUSED = {
         "U.allocateInstance(java.lang.reflect.Method.class)",
         "U.allocateInstance(java.lang.invoke.MethodHandles.Lookup.class)",
     ],
+    "NullPointerException": ["U.allocateInstance(null)", "U.throwException(null)"],
     "OutOfMemoryError": ["U.allocateMemory(64 << 20)"],
 }
 

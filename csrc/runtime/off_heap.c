@@ -1,6 +1,7 @@
 #include "runtime/off_heap.h"
 
 #include "runtime/java.h"
+#include "runtime/threads.h"
 
 /* A block's number is its slot's, and above that how often the slot has been used, so that a stale address
  * seldom names a newer block. Slot 0 stays empty. */
@@ -16,6 +17,7 @@ typedef struct Block {
 typedef struct OffHeap {
     VECTOR(Block) blocks;
     uint32_t first_free;
+    uint64_t requested; /* bytes, since room was last made */
 } OffHeap;
 
 void off_heap_free(Runtime *runtime)
@@ -65,6 +67,21 @@ int64_t off_heap_allocate(Thread *thread, int64_t size)
     }
     return throw_new(thread, "java/lang/OutOfMemoryError", "Unable to allocate %lld bytes", (long long)size)
         .j;
+}
+
+void off_heap_make_room(Thread *thread, int64_t size)
+{
+    OffHeap *memory = runtime_of(thread)->off_heap;
+    HeapStats heap = heap_stats(runtime_of(thread));
+    if (thread->error || !memory || (uint64_t)size > heap.limit)
+        return;
+    /* It starts early, since an allocation in the heap cannot wait like this. */
+    size_t wanted = heap.used + (size_t)size;
+    memory->requested += (uint64_t)size;
+    if (wanted > heap.limit || (wanted > heap.limit / 4 * 3 && memory->requested > heap.limit / 16)) {
+        memory->requested = 0;
+        threads_collect(thread, false);
+    }
 }
 
 int64_t off_heap_borrow(Thread *thread, void *bytes, int64_t size)

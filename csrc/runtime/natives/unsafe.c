@@ -152,6 +152,7 @@ NATIVE(throw_exception)
 
 NATIVE(allocate_memory)
 {
+    off_heap_make_room(thread, args[1].j);
     return long_value(off_heap_allocate(thread, args[1].j));
 }
 
