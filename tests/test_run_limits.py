@@ -6,10 +6,10 @@ import signal
 import threading
 
 import pytest
-from support.running import assert_same_output, compiled, on_hotspot, on_ours
-from support.threaded import eventually, program, system_threads
 
 import classloader as cl
+from support.running import assert_same_output, compiled, on_hotspot, on_ours
+from support.threaded import eventually, program, system_threads
 
 pytestmark = pytest.mark.jdks(17, 21, 25)
 
@@ -78,7 +78,7 @@ def test_ctrl_c_ends_every_wait(jdk):
         main.prepare()
         for way in ENDLESS:
             timer = threading.Timer(0.05, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
-            with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            with pytest.raises(KeyboardInterrupt):
                 timer.start()
                 main.forever(way)
             timer.join()

@@ -6,10 +6,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.running import assert_same_output, compiled
-from support.threaded import eventually, program, system_threads
 
 import classloader as cl
+from support.running import assert_same_output, compiled
+from support.threaded import eventually, program, system_threads
 
 pytestmark = pytest.mark.jdks(17, 21, 25)
 

@@ -1,6 +1,7 @@
 """Unsafe gives HotSpot's answers where those are defined, and an exception where HotSpot would crash."""
 
 import pytest
+
 from support.running import assert_same_output, compiled, on_ours
 from support.threaded import program
 

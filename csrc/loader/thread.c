@@ -258,8 +258,11 @@ bool thread_check_stack(Thread *thread)
         return true;
     if (!thread->stack_end)
         thread->stack_end = os_stack_end();
-    return here > thread->stack_end + STACK_RESERVE ||
-           fail(&thread->error, ERROR_LIMIT, "class loading is nested too deeply for this thread's stack");
+    if (here > thread->stack_end + STACK_RESERVE)
+        return true;
+    if (thread->java)
+        return fail(&thread->error, ERROR_STACK_OVERFLOW, "%s", "");
+    return fail(&thread->error, ERROR_LIMIT, "class loading is nested too deeply for this thread's stack");
 }
 
 static const Claim *find_rival(const VM *vm, const Claim *wanted)

@@ -32,8 +32,8 @@ void thread_wake(VM *vm, const void *key);
 bool thread_check_open(Thread *thread);
 /* For long work: now and then lets the host and other threads in. False when the work must end. */
 bool thread_poll(Thread *thread);
-/* False, with a LimitError, when the C stack is nearly used up. Due before each recursion that input drives.
- */
+/* False when the C stack is nearly used up: with a StackOverflowError if Java code is running, else a
+ * LimitError. Due before each recursion that input drives. */
 bool thread_check_stack(Thread *thread);
 
 /* A system thread's exclusive, re-entrant right to load one name through one loader. */

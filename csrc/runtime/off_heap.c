@@ -17,6 +17,7 @@ typedef struct Block {
 typedef struct OffHeap {
     VECTOR(Block) blocks;
     uint32_t first_free;
+    size_t owned;       /* bytes in blocks that are not borrowed */
     uint64_t requested; /* bytes, since room was last made */
 } OffHeap;
 
@@ -60,6 +61,7 @@ int64_t off_heap_allocate(Thread *thread, int64_t size)
         if (block) {
             block->bytes = bytes;
             block->size = (uint32_t)size;
+            runtime->off_heap->owned += (size_t)size;
             return (int64_t)block->number << 32;
         }
         free(bytes);
@@ -76,7 +78,7 @@ void off_heap_make_room(Thread *thread, int64_t size)
     if (thread->error || !memory || (uint64_t)size > heap.limit)
         return;
     /* It starts early, since an allocation in the heap cannot wait like this. */
-    size_t wanted = heap.used + (size_t)size;
+    size_t wanted = heap.used + memory->owned + (size_t)size;
     memory->requested += (uint64_t)size;
     if (wanted > heap.limit || (wanted > heap.limit / 4 * 3 && memory->requested > heap.limit / 16)) {
         memory->requested = 0;
@@ -114,6 +116,7 @@ bool off_heap_release(Thread *thread, int64_t address)
         return false;
     }
     heap_refund(runtime, (size_t)block->size + BLOCK_OVERHEAD);
+    runtime->off_heap->owned -= block->size;
     free(block->bytes);
     uint32_t number = (block->number + SLOT_MASK + 1) & INT32_MAX;
     *block = (Block){.number = number, .next_free = runtime->off_heap->first_free};

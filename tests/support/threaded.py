@@ -37,7 +37,7 @@ def program(body, members=""):
 
 
 def system_threads():
-    return set(os.listdir("/proc/self/task"))  # noqa: PTH208
+    return set(os.listdir("/proc/self/task"))
 
 
 def eventually(condition):

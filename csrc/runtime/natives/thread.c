@@ -28,6 +28,12 @@ static bool take_interrupt(Thread *thread, const char *message)
     return true;
 }
 
+/* An ordinary thread carries each virtual one for all of its life. */
+static bool is_virtual(Thread *thread, const JavaThread *java)
+{
+    return object_is(java->object, known_class(thread, "java/lang/BaseVirtualThread"));
+}
+
 static Value negative_timeout(Thread *thread)
 {
     return throw_new(thread, "java/lang/IllegalArgumentException", "timeout value is negative");
@@ -55,8 +61,9 @@ static Value sleep_for(Thread *thread, int64_t count, int64_t unit)
     uint64_t until = after(count, unit);
     if (!count)
         yield(thread, NULL);
+    const char *message = is_virtual(thread, thread->java) ? NULL : "sleep interrupted";
     runner_set_status(thread, runner_of(thread), STATUS_SLEEPING);
-    while (!thread->error && !take_interrupt(thread, "sleep interrupted") && os_now() < until)
+    while (!thread->error && !take_interrupt(thread, message) && os_now() < until)
         thread_sleep_on(thread, runner_of(thread), until);
     runner_set_status(thread, runner_of(thread), STATUS_RUNNABLE);
     return NO_VALUE;
@@ -128,24 +135,22 @@ NATIVE(park)
     return NO_VALUE;
 }
 
-/* A virtual thread is not listed, though an ordinary one carries it here. */
-static bool is_listed(const JavaThread *java, const Class *virtual_thread)
+static bool is_listed(Thread *thread, const JavaThread *java)
 {
-    return java->object && !object_is(java->object, virtual_thread);
+    return java->object && !is_virtual(thread, java);
 }
 
 NATIVE(all_threads)
 {
     const Runtime *runtime = runtime_of(thread);
-    const Class *virtual_thread = known_class(thread, "java/lang/BaseVirtualThread");
     Class *array_class = known_class(thread, "[Ljava/lang/Thread;");
     int32_t count = 0;
     for (const JavaThread *java = runtime->threads; java; java = java->next)
-        count += is_listed(java, virtual_thread);
+        count += is_listed(thread, java);
     Object *array = array_new(thread, array_class, count);
     size_t index = 0;
     for (const JavaThread *java = runtime->threads; java && index < (size_t)count; java = java->next)
-        if (is_listed(java, virtual_thread))
+        if (is_listed(thread, java))
             array_set(array, index++, java->object);
     return object_value(array);
 }

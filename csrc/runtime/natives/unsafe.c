@@ -13,12 +13,11 @@ static Class *class_argument(Thread *thread, const Object *mirror)
 /* The Field behind a java.lang.reflect.Field, laid out. */
 static const Field *field_argument(Thread *thread, const Object *reflected, bool is_static)
 {
-    Class *owner = class_argument(thread, GET(thread, reflected, "java/lang/reflect/Field.clazz").o);
-    uint32_t slot = (uint32_t)GET(thread, reflected, "java/lang/reflect/Field.slot").i;
-    if (!owner || !prepare_fields(thread, owner))
+    Field *field = reflected_field(thread, reflected);
+    if (!field || !prepare_fields(thread, field->owner))
         return NULL;
-    if (slot < owner->def->field_count && !(owner->fields[slot].def->flags & ACC_STATIC) == !is_static)
-        return &owner->fields[slot];
+    if (!(field->def->flags & ACC_STATIC) == !is_static)
+        return field;
     throw_new(thread, "java/lang/IllegalArgumentException", NULL);
     return NULL;
 }

@@ -153,9 +153,6 @@ static bool create_thread_object(Thread *thread, Object *group, const char *name
     call_exact(thread, constructor,
                (Value[]){object_value(object), object_value(group), object_value(string)});
     runner_set_status(thread, runner_of(thread), STATUS_RUNNABLE);
-    Method *add = known_method(thread, "java/lang/ThreadGroup.add(Ljava/lang/Thread;)V");
-    if (add)
-        call_exact(thread, add, (Value[]){object_value(group), object_value(object)});
     return !thread->error;
 }
 
@@ -180,11 +177,27 @@ bool threads_create_main(Thread *thread)
     return create_thread_object(thread, group, "main");
 }
 
+/* Calls a method of ThreadGroup that exists only in a JDK whose groups list their threads. */
+static void tell_group(Thread *thread, Object *object, Method *method)
+{
+    Object *group = GET(thread, object, "java/lang/Thread.group").o;
+    if (method && group)
+        call_exact(thread, method, (Value[]){object_value(group), object_value(object)});
+}
+
+static void leave_group(Thread *thread, Object *object)
+{
+    tell_group(thread, object,
+               known_method(thread, "java/lang/ThreadGroup.threadTerminated(Ljava/lang/Thread;)V"));
+}
+
 static bool attach(Thread *thread, const char *name)
 {
     if (create_thread_object(thread, runtime_of(thread)->scheduler->main_group->object, name))
         SET(thread, thread->java->object, "java/lang/Thread.contextClassLoader",
             object_value(loader_object(thread, thread->vm->app)));
+    tell_group(thread, thread->java->object,
+               known_method(thread, "java/lang/ThreadGroup.add(Ljava/lang/Thread;)V"));
     if (!thread->error)
         return true;
     Error *error = error_take(&thread->error);
@@ -192,15 +205,6 @@ static bool attach(Thread *thread, const char *name)
     error_clear(&thread->error);
     thread->error = error;
     return false;
-}
-
-/* Tells a JDK whose groups list their threads that the host's thread behind `object` has ended. */
-static void leave_group(Thread *thread, Object *object)
-{
-    Method *remove = known_method(thread, "java/lang/ThreadGroup.threadTerminated(Ljava/lang/Thread;)V");
-    Object *group = GET(thread, object, "java/lang/Thread.group").o;
-    if (remove && group)
-        call_exact(thread, remove, (Value[]){object_value(group), object_value(object)});
 }
 
 /* The host does not say when one of its threads ends, so each newcomer looks. */
