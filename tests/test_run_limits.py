@@ -32,14 +32,18 @@ HOST = program(
     static final CountDownLatch ready = new CountDownLatch(1);
     static void block() { ready.countDown(); while (true) LockSupport.park(); }
     static class Stuck { static { block(); } static void touch() { } }
-    static void prepare() throws Exception { start(() -> { synchronized (taken) { Stuck.touch(); } }); ready.await(); }
+    static void prepare() throws Exception {
+        start(() -> { synchronized (taken) { Stuck.touch(); } }); ready.await();
+    }
     static void deep(int n) { if (n > 0) { deep(n - 1); deep(n - 1); } }
     static boolean isWell() throws Exception {
         start(() -> { synchronized (lock) { } }).join();
         return !Thread.holdsLock(lock) && Thread.currentThread().getState() == RUNNABLE;
     }
     static void exitHere() { try { System.exit(3); } finally { say("finally"); } }
-    static void exitElsewhere() throws Exception { start(() -> System.exit(4)); Thread.sleep(Long.MAX_VALUE); }
+    static void exitElsewhere() throws Exception {
+        start(() -> System.exit(4)); Thread.sleep(Long.MAX_VALUE);
+    }
     static void printElsewhere() throws Exception { start(() -> say("text")); Thread.sleep(Long.MAX_VALUE); }
     static int overflow() { return overflow() + 1; }
     static void fill() { List<long[]> all = new ArrayList<>(); while (true) all.add(new long[1000]); }
@@ -127,7 +131,8 @@ def test_running_out_leaves_the_vm_usable(jdk):
 
 OVERFLOW = program(
     """
-    for (Work work : List.<Work>of(Main::plain, Main::locking, Main::reflecting, () -> new Endless().toString())) {
+    for (Work work : List.<Work>of(Main::plain, Main::locking, Main::reflecting,
+        () -> new Endless().toString())) {
         Work caught = () -> {
             try { work.run(); } catch (Throwable t) {
                 while (t.getCause() != null) t = t.getCause();
@@ -150,8 +155,10 @@ REFERENCES = program(
     """
     ReferenceQueue<Object> queue = new ReferenceQueue<>();
     Object kept = new Object();
-    Reference<Object> strong = new WeakReference<>(kept, queue), weak = new WeakReference<>(new Object(), queue),
-        soft = new SoftReference<>(new Object(), queue), phantom = new PhantomReference<>(new Object(), queue);
+    Reference<Object> strong = new WeakReference<>(kept, queue), weak = new WeakReference<>(new Object(),
+        queue),
+        soft = new SoftReference<>(new Object(), queue), phantom = new PhantomReference<>(new Object(),
+            queue);
     Map<Object, String> map = new WeakHashMap<>(Map.of(kept, "kept", new Object(), "lost"));
     CountDownLatch cleaned = new CountDownLatch(1);
     Cleaner.create().register(new Object(), cleaned::countDown);

@@ -15,12 +15,14 @@ pytestmark = pytest.mark.jdks(17, 21, 25)
 
 LIFE_CYCLE = program("""
     Thread main = Thread.currentThread();
-    say(main.getName() + " " + main.getId() + " " + main.getPriority() + " " + main.isDaemon() + " " + main.getState());
+    say(main.getName() + " " + main.getId() + " " + main.getPriority() + " " + main.isDaemon()
+        + " " + main.getState());
     say(main.getThreadGroup().getName() + " " + main.getThreadGroup().getParent().getName());
     say(main.getContextClassLoader() == Main.class.getClassLoader());
     InheritableThreadLocal<String> local = new InheritableThreadLocal<>();
     local.set("inherited");
-    Thread t = new Thread(() -> say(Thread.currentThread().getName() + " " + local.get() + " " + Thread.activeCount()));
+    Thread t = new Thread(() -> say(Thread.currentThread().getName() + " " + local.get()
+        + " " + Thread.activeCount()));
     say(t.getState() + " " + t.isAlive());
     t.start();
     t.join();
@@ -99,7 +101,9 @@ CONTENTION = program(
     List<Thread> threads = new ArrayList<>();
     for (int n = 0; n < 6; n++) threads.add(start(() -> {
         for (int i = 0; i < 3000; i++) {
-            synchronized (Main.class) { int seen = guarded; if (i % 100 == 0) Thread.yield(); guarded = seen + 1; }
+            synchronized (Main.class) {
+                int seen = guarded; if (i % 100 == 0) Thread.yield(); guarded = seen + 1;
+            }
             lock.lock();
             int seen = locked;
             if (i % 100 == 50) Thread.yield();
@@ -135,7 +139,9 @@ CONTENTION = program(
 EXECUTORS = program("""
     ExecutorService pool = Executors.newFixedThreadPool(3);
     BlockingQueue<Integer> queue = new SynchronousQueue<>();
-    Future<Integer> sum = pool.submit(() -> { int s = 0; for (int i = 0; i < 200; i++) s += queue.take(); return s; });
+    Future<Integer> sum = pool.submit(() -> {
+        int s = 0; for (int i = 0; i < 200; i++) s += queue.take(); return s;
+    });
     pool.submit(() -> { for (int i = 0; i < 200; i++) queue.put(i); return null; });
     say(sum.get());
     attempt(() -> pool.submit(() -> 1 / arguments.length).get());
@@ -143,7 +149,8 @@ EXECUTORS = program("""
     pool.shutdownNow();
     say(pool.awaitTermination(1, TimeUnit.MINUTES));
     say(java.util.stream.IntStream.range(0, 10000).parallel().mapToLong(i -> (long) i * i).sum());
-    say(CompletableFuture.supplyAsync(() -> 6).thenCombineAsync(CompletableFuture.supplyAsync(() -> 7), (a, b) -> a * b).get());
+    say(CompletableFuture.supplyAsync(() -> 6)
+        .thenCombineAsync(CompletableFuture.supplyAsync(() -> 7), (a, b) -> a * b).get());
     attempt(() -> new CompletableFuture<>().orTimeout(5, TimeUnit.MILLISECONDS).get());
     Timer timer = new Timer();
     timer.schedule(new TimerTask() { public void run() { say("timer"); timer.cancel(); } }, 5);
@@ -161,7 +168,9 @@ VIRTUAL = program("""
     say(t.getName() + " " + t.getState());
     AtomicInteger count = new AtomicInteger();
     try (var executor = Executors.newVirtualThreadPerTaskExecutor()) {
-        for (int i = 0; i < 100; i++) executor.submit(() -> { Thread.sleep(1); return count.incrementAndGet(); });
+        for (int i = 0; i < 100; i++) executor.submit(() -> {
+            Thread.sleep(1); return count.incrementAndGet();
+        });
     }
     say(count);
 """)
@@ -206,9 +215,13 @@ HOST = program(
     static String who() { return Thread.currentThread().getName(); }
     static int count() { local.set(local.get() + 1); return local.get(); }
     static int active() { return Thread.activeCount(); }
-    static boolean hasAppContext() { return Thread.currentThread().getContextClassLoader() == Main.class.getClassLoader(); }
+    static boolean hasAppContext() {
+        return Thread.currentThread().getContextClassLoader() == Main.class.getClassLoader();
+    }
     static String meet() throws Exception { barrier.await(); return who(); }
-    static void tick() throws Exception { start(() -> { while (true) { ticks++; Thread.sleep(1); } }); Thread.sleep(20); }
+    static void tick() throws Exception {
+        start(() -> { while (true) { ticks++; Thread.sleep(1); } }); Thread.sleep(20);
+    }
     static long ticks() { return ticks; }
     static void later() { start(() -> { Thread.sleep(10); done = true; }); }
     static boolean isDone() { return done; }
@@ -225,7 +238,8 @@ HOST = program(
     }
     static String exhaust() {
         for (int n = 0; ; n++) {
-            try { start(() -> Thread.sleep(Long.MAX_VALUE)); } catch (OutOfMemoryError e) { return n + " " + e.getMessage(); }
+            try { start(() -> Thread.sleep(Long.MAX_VALUE)); }
+            catch (OutOfMemoryError e) { return n + " " + e.getMessage(); }
         }
     }
     """,

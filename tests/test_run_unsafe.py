@@ -20,7 +20,9 @@ MEMBERS = """
     static class Box extends Base { int i = 1; long j; float f; double d; String text; Object any; }
     static long total = 5;
     static String label;
-    static long at(Class<?> c, String name) throws Exception { return U.objectFieldOffset(c.getDeclaredField(name)); }
+    static long at(Class<?> c, String name) throws Exception {
+        return U.objectFieldOffset(c.getDeclaredField(name));
+    }
     static void outcome(Work work) {
         try { work.run(); say("allowed"); } catch (Throwable t) { say(t.getClass().getSimpleName()); }
     }
@@ -39,11 +41,16 @@ FIELDS = """
     U.putDouble(x, at(Box.class, "d"), 2.5);
     U.putObject(x, at(Box.class, "text"), "text");
     say(List.of(x.z, x.b, x.s, (int) x.c, x.i, x.j, x.f, x.d, x.text));
-    say(List.of(U.getBoolean(x, at(Base.class, "z")), U.getByte(x, at(Base.class, "b")), U.getShort(x, at(Base.class, "s")),
-                (int) U.getChar(x, at(Base.class, "c")), U.getInt(x, at(Box.class, "f")), U.getLong(x, at(Box.class, "d"))));
-    say(U.getAndAddInt(x, at(Box.class, "i"), 1) + " " + x.i + " " + U.getAndSetLong(x, at(Box.class, "j"), 1L << 40));
-    say(U.compareAndSwapLong(x, at(Box.class, "j"), 0, 1) + " " + U.compareAndSwapLong(x, at(Box.class, "j"), 1L << 40, 2));
-    say(U.compareAndSwapObject(x, at(Box.class, "any"), null, "a") + " " + U.getAndSetObject(x, at(Box.class, "any"), 7));
+    say(List.of(U.getBoolean(x, at(Base.class, "z")), U.getByte(x, at(Base.class, "b")),
+        U.getShort(x, at(Base.class, "s")),
+                (int) U.getChar(x, at(Base.class, "c")), U.getInt(x, at(Box.class, "f")),
+                U.getLong(x, at(Box.class, "d"))));
+    say(U.getAndAddInt(x, at(Box.class, "i"), 1) + " " + x.i
+        + " " + U.getAndSetLong(x, at(Box.class, "j"), 1L << 40));
+    say(U.compareAndSwapLong(x, at(Box.class, "j"), 0, 1)
+        + " " + U.compareAndSwapLong(x, at(Box.class, "j"), 1L << 40, 2));
+    say(U.compareAndSwapObject(x, at(Box.class, "any"), null, "a")
+        + " " + U.getAndSetObject(x, at(Box.class, "any"), 7));
     var total = Main.class.getDeclaredField("total");
     var label = Main.class.getDeclaredField("label");
     U.getAndAddLong(U.staticFieldBase(total), U.staticFieldOffset(total), 2);
@@ -79,7 +86,8 @@ MEMORY = """
     buffer.asIntBuffer().put(new int[] {1, 2, 3, 4, 5, 6, 7, -8});
     long[] longs = new long[4];
     buffer.asLongBuffer().get(longs);
-    say(Arrays.toString(longs) + " " + buffer.getInt(27) + " " + buffer.slice(4, 8).mismatch(buffer.slice(12, 8)));
+    say(Arrays.toString(longs) + " " + buffer.getInt(27)
+        + " " + buffer.slice(4, 8).mismatch(buffer.slice(12, 8)));
     U.invokeCleaner(buffer);
 """
 
@@ -95,7 +103,8 @@ VAR_HANDLES = """
     say((long) lookup.findStaticVarHandle(Main.class, "total", long.class).getAndAdd(1L));
     say(List.of(x.z, x.b, x.s, (int) x.c, x.f, x.d, total));
     byte[] bytes = {1, 2, -3};
-    say(java.lang.invoke.MethodHandles.arrayElementVarHandle(byte[].class).compareAndSet(bytes, 2, (byte) -3, (byte) 9));
+    say(java.lang.invoke.MethodHandles.arrayElementVarHandle(byte[].class)
+        .compareAndSet(bytes, 2, (byte) -3, (byte) 9));
     say(Arrays.toString(bytes));
 """
 
@@ -172,5 +181,9 @@ def test_what_could_corrupt_the_process_is_refused(jdk):
 
 
 def test_direct_buffers_that_are_dropped_make_room(jdk):
-    body = "long sum = 0; for (int i = 0; i < 200; i++) sum += java.nio.ByteBuffer.allocateDirect(1 << 20).capacity(); say(sum);"
+    body = """
+        long sum = 0;
+        for (int i = 0; i < 200; i++) sum += java.nio.ByteBuffer.allocateDirect(1 << 20).capacity();
+        say(sum);
+    """
     assert_same_output(jdk, program(body), max_heap=32 << 20)
