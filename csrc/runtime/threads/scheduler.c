@@ -193,7 +193,8 @@ static void leave_group(Thread *thread, Object *object)
 
 static bool attach(Thread *thread, const char *name)
 {
-    if (create_thread_object(thread, runtime_of(thread)->scheduler->main_group->object, name))
+    const Handle *group = runtime_of(thread)->scheduler->main_group;
+    if (create_thread_object(thread, group ? group->object : NULL, name))
         SET(thread, thread->java->object, "java/lang/Thread.contextClassLoader",
             object_value(loader_object(thread, thread->vm->app)));
     tell_group(thread, thread->java->object,
