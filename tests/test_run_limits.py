@@ -57,7 +57,7 @@ HOST = program(
 @contextlib.contextmanager
 def running(jdk, **options):
     with cl.VM([compiled(HOST)], java_home=jdk.home, **options) as vm:
-        yield vm, vm.app.loadClass("Main")
+        yield vm, vm.app.loadClass("Main").static
 
 
 def despite_timeouts(call):

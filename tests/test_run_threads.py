@@ -224,6 +224,8 @@ HOST = program(
     }
     static long ticks() { return ticks; }
     static void later() { start(() -> { Thread.sleep(10); done = true; }); }
+    static void after(Runnable first) { start(() -> { first.run(); while (true) ticks++; }); }
+    static void load(ClassLoader loader) { start(() -> attempt(() -> Class.forName("Main", false, loader))); }
     static boolean isDone() { return done; }
     static void collect() throws Exception {
         var queue = new java.lang.ref.ReferenceQueue<Object>();
@@ -254,7 +256,7 @@ def vm(jdk):
 
 @pytest.fixture
 def main(vm):
-    return vm.app.loadClass("Main")
+    return vm.app.loadClass("Main").static
 
 
 def test_each_python_thread_is_a_java_thread(main):
@@ -289,6 +291,41 @@ def test_java_threads_stand_still_between_calls(main):
 def test_short_calls_let_java_threads_get_on(main):
     main.later()
     eventually(main.isDone)
+
+
+def test_a_thread_that_returns_from_python_between_calls_stands_still(main):
+    names, release, returned = [], threading.Event(), threading.Event()
+
+    def callback():
+        names.append(main.who())
+        release.wait()
+        returned.set()
+
+    main.after(callback)
+    eventually(lambda: main.who() and names)
+    release.set()
+    returned.wait()
+    spent = time.process_time()
+    time.sleep(0.2)
+    assert time.process_time() - spent < 0.05
+    assert names == ["Thread-0"]
+    eventually(main.ticks)
+
+
+def test_python_can_load_a_class_that_a_java_thread_was_loading(vm, main):
+    entered, release = threading.Event(), threading.Event()
+
+    class Slow(cl.ClassLoader):
+        def findClass(self, name):
+            entered.set()
+            release.wait()
+            return self.defineClass(name, (compiled(HOST) / "Main.class").read_bytes())
+
+    loader = Slow(vm.platform)
+    main.load(loader)
+    eventually(lambda: main.who() and entered.is_set())
+    release.set()
+    assert loader.loadClass("Main").loader is loader
 
 
 def test_a_monitor_starves_nobody(main):
