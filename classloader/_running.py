@@ -1,4 +1,4 @@
-"""The Python side of running Java code: a VM's limits, stubs and the context class loader."""
+"""The Python side of running Java code: a VM's limits, stubs, and loaders as Java has them."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._classpath import StrPath
+    from ._records import Resource
     from ._vm import VM
 
 _SHIFTS = {"k": 10, "m": 20, "g": 30}
@@ -76,6 +77,21 @@ def methods_to_stub(vm: VM, given: str | Class, method: str) -> list[Method]:
     for each in found:
         if each.flags & _ABSTRACT:
             raise ValueError(f"{each.owner.name}.{name} is abstract: stub it in a class that implements it")
+    return found
+
+
+def java_resources(loader: ClassLoader, name: str, every: bool) -> list[Resource]:
+    """The own resources of a loader that Java code made: all of them, or at most the first."""
+    from ._records import Resource
+
+    java = loader.vm.boot.loadClass("java.lang.Object").cast(loader)
+    found = []
+    for url in java.findResources(name) if every else filter(None, [java.findResource(name)]):
+        stream = url.openStream()
+        try:
+            found.append(Resource(bytes(stream.readAllBytes()), str(url)))
+        finally:
+            stream.close()
     return found
 
 

@@ -119,8 +119,8 @@ def test_for_name(java_vm):
     assert cl.forName("java.lang.String", initialize=False, loader=None).loader is java_vm.boot
     with pytest.raises(cl.ClassNotFoundException):
         cl.forName("p.A", initialize=False)
-    with pytest.raises(NotImplementedError, match="initialize=False"):
-        cl.forName("p.A", loader=loader)
+    assert loader.loadClass("p.A").state == "loaded"
+    assert cl.forName("p.A", loader=loader).state == "initialized"
     with pytest.raises(TypeError, match="ClassLoader"):
         cl.forName("p.A", False, "app")
 

@@ -443,7 +443,7 @@ def test_streams_properties_and_main(make_vm, capsys):
     with pytest.raises(cl.JavaException, match="oops"):
         sample._run_main(["oops"])
     assert capsys.readouterr() == ("oops\n", "")
-    assert sample._run_main(["oops"], True) == 1
+    assert make_vm().app.loadClass("Sample")._run_main(["oops"], True) == 1
     assert capsys.readouterr().err.startswith(
         'Exception in thread "main" java.lang.IllegalStateException: oops'
     )
@@ -470,6 +470,31 @@ def test_loaders_cross_both_ways(vm, sample, java):
     assert cl.ClassLoader(cls.loader).loadClass("Sample") is cls
     with pytest.raises(cl.ClassNotFoundException):
         cls.loader.loadClass("Nothing")
+
+
+def test_a_loader_of_javas_gives_its_resources(vm, java):
+    home = compiled(SAMPLE)
+    loader = java("net.URLClassLoader").new([java("net.URL").new(f"{home.as_uri()}/")], None)
+    loader.loadClass("Sample")
+    expected = (home / "Sample.class").read_bytes()
+    assert vm.loaders[-1].getResource("Sample.class").read() == expected
+    assert [each.read() for each in vm.loaders[-1].getResources("Sample.class")] == [expected]
+    assert vm.loaders[-1].getResource("nothing") is None
+
+
+def test_python_has_the_rights_of_code_on_the_class_path(sample, java):
+    assert java("lang.Class").static.forName("Sample") is sample.mirror
+    twice = sample.mirror.getDeclaredMethod("twice")
+    with pytest.raises(cl.JavaException, match="cannot access a member"):
+        twice.invoke(sample.new())
+    twice.setAccessible(True)
+    assert twice.invoke(sample.new()) == 2
+    with pytest.raises(cl.JavaException, match='does not "opens java.lang"'):
+        java("lang.String").mirror.getDeclaredField("value").setAccessible(True)
+    handle = java("lang.invoke.MethodHandles").static.lookup().unreflect(twice)
+    assert handle.invokeWithArguments(sample.new()) == 2
+    with pytest.raises(TypeError, match="invokeWithArguments"):
+        handle.invoke(sample.new())
 
 
 def test_each_side_lets_go_of_the_other(jdk, vm, sample, java):

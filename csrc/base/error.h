@@ -67,8 +67,8 @@ typedef struct Foreign {
 
 typedef struct Error {
     ErrorKind kind;
-    int32_t offset; /* in DETAIL_METHOD's code, or -1 */
-    uint32_t references;
+    int32_t offset;              /* in DETAIL_METHOD's code, or -1 */
+    _Atomic uint32_t references; /* the host lets go of an error without the VM's lock */
     uint32_t missed_in;          /* the id of the loader that could not find DETAIL_TARGET, or 0 */
     char *message;               /* modified UTF-8, with file names as the system gave them */
     char *details[DETAIL_COUNT]; /* NULL where unknown */

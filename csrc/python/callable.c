@@ -29,6 +29,14 @@ static Value invoke(Thread *thread, Choice choice, const JavaObject *receiver, A
                                          : call_method(thread, method, values);
 }
 
+/* JVMS 2.9.3. */
+static bool is_polymorphic(const Thread *thread, const Method *method)
+{
+    const KnownSymbols *known = &thread->vm->known;
+    return method->def->flags & ACC_NATIVE &&
+           (method->owner->name == known->method_handle || method->owner->name == known->var_handle);
+}
+
 static PyObject *call_with(Callable *self, Argument *arguments, size_t count)
 {
     Run run;
@@ -37,7 +45,10 @@ static PyObject *call_with(Callable *self, Argument *arguments, size_t count)
         return NULL;
     Buffer refusal = {0};
     Choice choice = overloads_choose(thread, self->overloads, arguments, count, &refusal);
-    if (!choice.candidate)
+    if (choice.candidate && is_polymorphic(thread, choice.candidate->method))
+        buffer_format(&refusal, "only compiled code can call a signature-polymorphic method: use a "
+                                "MethodHandle's invokeWithArguments");
+    if (!choice.candidate || refusal.length)
         return run_return(&run, 'V', NO_VALUE, &refusal);
     Value result = invoke(thread, choice, self->receiver, arguments, count);
     const Candidate *chosen = choice.candidate;

@@ -159,14 +159,15 @@ static bool offer_help(VmObject *owner, PyObject *exception, uint32_t loader_id)
 
 static bool set_throwable(VmObject *owner, PyObject *exception, const Error *error)
 {
+    if (!set_attribute(exception, "java_name", py_class_name(symbol_text(error_throwable(error)->cls->name))))
+        return false;
+    if (!error_is_described(error))
+        return true;
     Description *description = (Description *)error->thrown;
-    const Object *throwable = description->alias.object;
     Handle *root = description->root;
     description->root = NULL;
-    return !root ||
-           (set_attribute(exception, "throwable", object_wrap(owner, root)) &&
-            set_attribute(exception, "java_name", py_class_name(symbol_text(throwable->cls->name))) &&
-            set_attribute(exception, "java_stack", py_text(buffer_text(&description->stack))));
+    return !root || (set_attribute(exception, "throwable", object_wrap(owner, root)) &&
+                     set_attribute(exception, "java_stack", py_text(buffer_text(&description->stack))));
 }
 
 PyObject *py_exception(ModuleState *state, VmObject *owner, const Error *error)
@@ -178,7 +179,7 @@ PyObject *py_exception(ModuleState *state, VmObject *owner, const Error *error)
     PyObject *exception = message ? PyObject_CallOneArg(type, message) : NULL;
     Py_XDECREF(message);
     bool ok = exception && set_details(exception, error) &&
-              (!owner || !error_is_described(error) || set_throwable(owner, exception, error)) &&
+              (!owner || !error->thrown || set_throwable(owner, exception, error)) &&
               (!owner || !error->missed_in || offer_help(owner, exception, error->missed_in));
     if (ok && error->cause) {
         PyObject *cause = py_exception(state, owner, error->cause);

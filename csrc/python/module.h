@@ -51,6 +51,7 @@
     X(DELETE_ITEM, "_objects", "delete_item")                  \
     X(COMPARE, "_objects", "compare")                          \
     X(DESCRIBE, "_objects", "describe")                        \
+    X(JAVA_RESOURCES, "_running", "java_resources")            \
     X(AS_CONTEXT, "_running", "AsContext")                     \
     X(LOADER_HTML, "display", "loader_html")                   \
     X(CLASS_HTML, "display", "class_html")

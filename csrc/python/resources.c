@@ -17,6 +17,9 @@ static PyObject *read_resource(ModuleState *state, const Entry *entry, Reader *r
 /* A list of the loader's own resources. */
 static PyObject *find(LoaderObject *self, PyObject *given, Wanted wanted)
 {
+    if (given && self->made_by_java)
+        return package_call(self->owner->state, PACKAGE_JAVA_RESOURCES, "(OOi)", self, given,
+                            wanted == ALL_RESOURCES);
     Buffer name = {0};
     Call call;
     PyObject *list = NULL;

@@ -65,6 +65,7 @@ typedef struct Runtime {
     struct CallCache *calls;
     const struct Offsets *offsets; /* what the shortcuts need */
     Class *string_class, *class_class, *arrays[8];
+    Class *host_class;          /* the caller that caller-sensitive methods see when the host calls them */
     Object *pending_references; /* cleared by the collector and not yet enqueued, linked by `discovered` */
 #define X(type, name) struct type *name;
     RUNTIME_PARTS(X)

@@ -1,8 +1,11 @@
 /* Who called a caller-sensitive method. */
+#include "loader/loader.h"
 #include "runtime/backtrace.h"
+#include "runtime/boot.h"
 #include "runtime/frames.h"
 #include "runtime/natives/natives.h"
 #include "runtime/reflect/metadata.h"
+#include "runtime/writer.h"
 
 /* Whether it only passes on a call made by reflection or through a method handle. */
 static bool is_go_between(const Method *method)
@@ -34,9 +37,27 @@ Class *backtrace_caller(Thread *thread)
     return frame ? frame_method(frame)->owner : NULL;
 }
 
+/* The class that stands for the host, which so has the rights of code on the class path. */
+static Class *host_class(Thread *thread)
+{
+    Runtime *runtime = runtime_of(thread);
+    if (runtime->host_class || runtime->phase != BOOTED)
+        return runtime->host_class;
+    Loader *app = thread->vm->app;
+    Class lookup = {.loader = app, .package = loader_package_of(app, TEXT("Python"), &thread->error)};
+    Writer writer;
+    Buffer bytes = {0};
+    writer_begin(&writer, ACC_FINAL | ACC_SUPER | ACC_SYNTHETIC, TEXT("Python"), TEXT("java/lang/Object"));
+    if (writer_finish(&writer, &bytes, &thread->error))
+        runtime->host_class = define_hidden_class(thread, &lookup, buffer_text(&bytes), false, true);
+    buffer_free(&bytes);
+    return runtime->host_class;
+}
+
 NATIVE(get_caller_class)
 {
-    return object_value(class_mirror(thread, backtrace_caller(thread)));
+    Class *caller = backtrace_caller(thread);
+    return object_value(class_mirror(thread, caller ? caller : host_class(thread)));
 }
 
 static const Frame *next_in_context(const Frame *frame)
