@@ -137,6 +137,68 @@ def test_loaders_written_in_java(jdk):
     assert_same_output(jdk, program("Chain", JAVA_LOADERS))
 
 
+RACE = """
+    public static class Base {}
+    public static class Wanted extends Base {}
+
+    static class Slow extends ClassLoader {
+        int definitions;
+        Slow() { super(null); }
+        protected Class<?> findClass(String name) {
+            java.util.concurrent.locks.LockSupport.parkNanos(2_000_000);
+            definitions++;
+            return defineClass(name, bytesOf(name), 0, bytesOf(name).length);
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        var pool = java.util.concurrent.Executors.newFixedThreadPool(4);
+        for (int round = 0; round < 5; round++) {
+            Slow loader = new Slow();
+            Set<Class<?>> seen = new HashSet<>();
+            for (var future : pool.<Class<?>>invokeAll(List.of(
+                    () -> { synchronized (loader) {
+                        Thread.sleep(2);
+                        return Class.forName("Race$Wanted", true, loader);
+                    } },
+                    () -> Class.forName("Race$Wanted", true, loader),
+                    () -> loader.loadClass("Race$Wanted"),
+                    () -> Class.forName("Race$Base", true, loader))))
+                seen.add(future.get());
+            System.out.println(seen.size() + " " + loader.definitions);
+        }
+        pool.shutdown();
+    }
+"""
+
+
+def test_threads_that_race_through_a_locking_loader(jdk):
+    assert_same_output(jdk, program("Race", RACE), timeout=30)
+
+
+MAKER = """
+    public static ClassLoader make(String jar) throws Exception {
+        return new URLClassLoader("made", new URL[] {new File(jar).toURI().toURL()}, null);
+    }
+"""
+
+
+def test_a_python_loader_can_be_the_child_of_one_made_in_java(jdk, tmp_path):
+    files = files_of(compiled(LIB, USER))
+    jar = write_jar(tmp_path / "lib.jar", {"lib/Lib.class": files.pop("lib/Lib.class"), "a.txt": "A"})
+    with cl.VM([compiled(program("Maker", MAKER))], java_home=jdk.home, allow_read=[jar]) as vm:
+        made = vm.app.loadClass("Maker").static.make(str(jar)).loadClass("lib.Lib")
+        (parent,) = [loader for loader in vm.loaders if loader.name == "made"]
+        child = cl.URLClassLoader([files], parent)
+        user = child.loadClass("user.User")
+        assert user.new().get() == "lib"
+        assert child.loadClass("lib.Lib") is parent.classes["lib.Lib"]
+        assert child.loadClass("lib.Lib").mirror == made
+        assert user.mirror.getResourceAsStream("/a.txt").read() == ord("A")
+        with pytest.raises(cl.ClassNotFoundException, match=r"no\.Such"):
+            child.loadClass("no.Such")
+
+
 HIDDEN = """
     private static int secret = 7;
     static class Guest implements Runnable {
@@ -265,6 +327,9 @@ RESOURCES = """
             show(() -> Collections.list(app.getResources(name)));
         }
         show(() -> read(app.getResource("lib/a b%\\u00e9.txt")) + read(app.getResource("versioned.txt")));
+        for (String name : List.of("versioned.txt", "lib/", "META-INF/MANIFEST.MF", "none", "only.txt"))
+            show(() -> app.getResourceAsStream(name) == null ? null
+                : Arrays.toString(app.getResourceAsStream(name).readAllBytes()));
         show(() -> Object.class.getResource("Object.class") + " " + Object.class.getResource("none"));
         show(() -> Object.class.getResourceAsStream("Object.class").readAllBytes().length);
         show(() -> Finder.class.getModule().getResourceAsStream("versioned.txt").read());
@@ -312,6 +377,7 @@ def test_resources_packages_and_code_sources(jdk, tmp_path):
     jar = write_jar(tmp_path / "a b.jar", files)
     (tmp_path / "more" / "lib").mkdir(parents=True)
     (tmp_path / "more" / "lib" / "a b%é.txt").write_text("in the directory")
+    (tmp_path / "more" / "only.txt").write_text("here")
     (tmp_path / "outside.txt").write_text("not on the class path")
     path = [compiled(program("Finder", RESOURCES)), jar, tmp_path / "more"]
     expected = on_hotspot(jdk, path, "Finder", [str(jar)])
@@ -365,7 +431,7 @@ def test_every_kind_of_source_and_loader_serves_java(jdk, kind, tmp_path, capsys
     jar = write_jar(tmp_path / "inner.jar", files)
     outer = write_jar(tmp_path / "outer.jar", {"lib/inner.jar": jar.read_bytes()})
     path = {"memory": [files], "nested": [f"{outer}!/lib/inner.jar"]}.get(kind, [])
-    with cl.VM(path, java_home=jdk.home) as vm:
+    with cl.VM(path, java_home=jdk.home, _collect_every=500) as vm:
         loader = vm.app
         if not path:
             loader = cl.URLClassLoader([jar], vm.app) if kind == "loader" else Served(files, vm.app)

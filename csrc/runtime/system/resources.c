@@ -4,6 +4,14 @@
 #include "loader/search.h"
 #include "source/jdk.h"
 
+/* A larger resource is streamed, and so takes no room on the heap. */
+enum { MAX_EAGER_SIZE = 1 << 20 };
+
+Value stream_of(Thread *thread, const Object *bytes)
+{
+    return object_value(NEW(thread, "java/io/ByteArrayInputStream.<init>([B)V", object_value(bytes)));
+}
+
 Value list_new(Thread *thread)
 {
     return object_value(NEW(thread, "java/util/ArrayList.<init>()V", NO_VALUE));
@@ -97,11 +105,53 @@ NATIVE(module_resource_stream)
     buffer_free(&name);
     if (!found)
         return NO_VALUE;
-    return object_value(
-        NEW(thread, "java/io/ByteArrayInputStream.<init>([B)V", object_value(entry_bytes(thread, &entry))));
+    return stream_of(thread, entry_bytes(thread, &entry));
+}
+
+/* Reads what the application class loader would find in a jar, which spares Java opening that jar a second
+ * time. */
+static Object *read_from_jar(Thread *thread, const Value *args)
+{
+    Loader *app = thread->vm->app;
+    if (args[0].o != app->object)
+        return NULL;
+    Buffer name = {0};
+    EntryList entries = {0};
+    Loader *order[] = {thread->vm->boot, thread->vm->platform, app};
+    resource_name(thread, args[1].o, &name);
+    for (size_t i = 0; i < COUNT_OF(order) && !entries.count && !thread->error; i++)
+        search_files(thread, order[i], buffer_text(&name), FIRST_RESOURCE, &entries);
+    const Entry *entry = entries.count ? entries.items : NULL;
+    bool suits = entry && entry->source->kind == SOURCE_ARCHIVE && entry->size <= MAX_EAGER_SIZE;
+    Object *bytes = suits ? entry_bytes(thread, entry) : NULL;
+    /* Java has its own words for a damaged or badly signed file. */
+    if (suits && thread->error && error_is_catchable(thread->error))
+        error_clear(&thread->error);
+    free(entries.items);
+    buffer_free(&name);
+    return bytes;
+}
+
+NATIVE(resource_stream)
+{
+    if (!args[1].o)
+        return throw_null_pointer(thread);
+    Object *bytes = read_from_jar(thread, args);
+    if (bytes)
+        return stream_of(thread, bytes);
+    Value url =
+        CALL(thread, "java/lang/ClassLoader.getResource(Ljava/lang/String;)Ljava/net/URL;", args[0], args[1]);
+    if (!url.o)
+        return NO_VALUE;
+    const Class *io_exception = known_class(thread, "java/io/IOException");
+    Value stream = CALL(thread, "java/net/URL.openStream()Ljava/io/InputStream;", url);
+    Object *thrown = thread->error ? keep_local(thread, catch_error(thread)) : NULL;
+    return thrown && !object_is(thrown, io_exception) ? throw_object(thread, thrown) : stream;
 }
 
 const Native resources_natives[] = {
+    OF_CLASS("java/lang/ClassLoader"),
+    REPLACE("getResourceAsStream(Ljava/lang/String;)Ljava/io/InputStream;", resource_stream),
     OF_CLASS("jdk/internal/loader/BuiltinClassLoader"),
     REPLACE("findResource(Ljava/lang/String;)Ljava/net/URL;", find_own_resource),
     REPLACE("findResources(Ljava/lang/String;)Ljava/util/Enumeration;", find_own_resources),

@@ -142,8 +142,6 @@ const Native system_natives[] = {
     BIND("availableProcessors()I", available_processors),
     OF_CLASS("java/lang/ClassLoader"),
     BIND("retrieveDirectives()Ljava/lang/AssertionStatusDirectives;", assertion_directives),
-    OF_CLASS("java/lang/Class"),
-    BIND("desiredAssertionStatus0(Ljava/lang/Class;)Z", native_zero),
     OF_CLASS("jdk/internal/misc/VM"),
     BIND("initialize()V", native_zero),
     BIND("getNanoTimeAdjustment(J)J", nano_time_adjustment),

@@ -44,6 +44,8 @@ Object *host_loader_new(Thread *thread, Loader *loader);
 
 /* The contents of a file, as a byte[]. */
 Object *entry_bytes(Thread *thread, const Entry *entry);
+/* An InputStream over a byte[]. */
+Value stream_of(Thread *thread, const Object *bytes);
 /* The URL of one of a loader's sources, and that of the file that it found there under `name`. */
 Object *source_url(Thread *thread, Loader *loader, const Source *source);
 Object *entry_url(Thread *thread, Loader *loader, const Entry *entry, Text name);

@@ -12,8 +12,7 @@ static Value connection_bytes(Thread *thread, const Object *connection)
 
 NATIVE(connection_stream)
 {
-    return object_value(
-        NEW(thread, "java/io/ByteArrayInputStream.<init>([B)V", connection_bytes(thread, args[0].o)));
+    return stream_of(thread, connection_bytes(thread, args[0].o).o);
 }
 
 NATIVE(connection_length)
