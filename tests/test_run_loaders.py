@@ -177,24 +177,30 @@ def test_threads_that_race_through_a_locking_loader(jdk):
 
 
 MAKER = """
-    public static ClassLoader make(String jar) throws Exception {
-        return new URLClassLoader("made", new URL[] {new File(jar).toURI().toURL()}, null);
+    static ClassLoader made;
+
+    public static void main(String[] args) throws Exception {
+        made = new URLClassLoader("made", new URL[] {new File(args[0]).toURI().toURL()}, null);
+        made.loadClass("lib.Lib");
+    }
+"""
+HEIR = """
+    public static void main(String[] args) throws Exception {
+        show(() -> Class.forName("lib.Lib").getClassLoader() == Heir.class.getClassLoader().getParent());
+        show(() -> new String(Heir.class.getResourceAsStream("/a.txt").readAllBytes()));
     }
 """
 
 
-def test_a_python_loader_can_be_the_child_of_one_made_in_java(jdk, tmp_path):
-    files = files_of(compiled(LIB, USER))
-    jar = write_jar(tmp_path / "lib.jar", {"lib/Lib.class": files.pop("lib/Lib.class"), "a.txt": "A"})
+def test_a_python_loader_can_be_the_child_of_one_made_in_java(jdk, tmp_path, capsys):
+    jar = write_jar(tmp_path / "lib.jar", files_of(compiled(LIB, USER)) | {"a.txt": "inherited"})
     with cl.VM([compiled(program("Maker", MAKER))], java_home=jdk.home, allow_read=[jar]) as vm:
-        made = vm.app.loadClass("Maker").static.make(str(jar)).loadClass("lib.Lib")
+        vm.app.loadClass("Maker")._run_main([str(jar)])
         (parent,) = [loader for loader in vm.loaders if loader.name == "made"]
-        child = cl.URLClassLoader([files], parent)
-        user = child.loadClass("user.User")
-        assert user.new().get() == "lib"
-        assert child.loadClass("lib.Lib") is parent.classes["lib.Lib"]
-        assert child.loadClass("lib.Lib").mirror == made
-        assert user.mirror.getResourceAsStream("/a.txt").read() == ord("A")
+        child = cl.URLClassLoader([compiled(program("Heir", HEIR))], parent)
+        child.loadClass("Heir")._run_main([])
+        assert capsys.readouterr().out.splitlines() == ["true", "inherited"]
+        assert child.loadClass("user.User") is parent.classes["user.User"]
         with pytest.raises(cl.ClassNotFoundException, match=r"no\.Such"):
             child.loadClass("no.Such")
 

@@ -159,8 +159,8 @@ static void place_locale(Thread *thread, Object *array, const char *category, co
     Text language = {name, strcspn(name, "_.@")};
     bool plain = text_equal(language, TEXT("C")) || text_equal(language, TEXT("POSIX"));
     place(thread, array, language_index, plain ? TEXT("en") : language);
-    const char *rest = name + language.length;
-    if (*rest == '_')
+    const char *rest = strpbrk(name, "_.@");
+    if (rest && *rest == '_')
         place(thread, array, country_index, (Text){rest + 1, strcspn(rest + 1, ".@")});
 }
 
