@@ -357,7 +357,7 @@ static Class *spin_class(Lambda *lambda)
 bool link_lambda(const Site *site, bool alternative, Linkage *linkage)
 {
     Thread *thread = site->thread;
-    Lambda lambda = {.site = site, .thread = thread, .from = site->user->owner};
+    Lambda lambda = {.site = site, .thread = thread, .from = site->user->owner, .kind = HANDLE_INVOKE_STATIC};
     bool regular = read_site(&lambda, alternative) && fits_implementation(&lambda);
     Class *cls = regular && choose_names(&lambda) ? spin_class(&lambda) : NULL;
     buffer_free(&lambda.name);
