@@ -7,7 +7,7 @@ enum {
     TIME_SLICE = 2 * 1000 * 1000,
     LONGEST_ROUND = 20 * TIME_SLICE, /* slices shrink so that a long queue takes about this long */
     STACK_ASSUMED = 16 * 1024,       /* may be used before asking how large the stack is */
-    STACK_RESERVE = 64 * 1024,       /* left for the deepest leaf, and for the host */
+    STACK_RESERVE = 96 * 1024,       /* left for the deepest leaf, and for the host */
 };
 
 /* A thread without the lock: asleep on a key, or in the queue, where only the first contends for the mutex.
@@ -258,7 +258,7 @@ bool thread_check_stack(Thread *thread)
         return true;
     if (!thread->stack_end)
         thread->stack_end = os_stack_end();
-    if (here > thread->stack_end + STACK_RESERVE)
+    if (here > thread->stack_end + (thread->throwing ? STACK_RESERVE / 2 : STACK_RESERVE))
         return true;
     if (thread->java)
         return fail(&thread->error, ERROR_STACK_OVERFLOW, "%s", "");

@@ -41,7 +41,6 @@ typedef struct JavaThread {
     int32_t fuel;                  /* counts down to the next safepoint; long work in C subtracts from it */
     uint32_t lock_id;              /* its mark in an object's lock word */
     VECTOR(Object *) locals, held; /* local roots; each entry to a monitor that it has yet to leave */
-    unsigned throwing;             /* how deeply the VM is making throwables */
 
     struct JavaThread *next;
     Object *object;        /* its java.lang.Thread */

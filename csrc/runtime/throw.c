@@ -100,9 +100,9 @@ static Object *construct(Thread *thread, Class *cls, const char *message)
 
 static bool begin_throwing(Thread *thread)
 {
-    if (thread->java->throwing >= MAX_THROWING)
+    if (thread->throwing >= MAX_THROWING)
         return false;
-    thread->java->throwing++;
+    thread->throwing++;
     return true;
 }
 
@@ -119,7 +119,7 @@ Value throw_new(Thread *thread, const char *name, const char *format, ...)
     if (begin_throwing(thread)) {
         Object *throwable =
             construct(thread, known_class(thread, name), format ? buffer_string(&message) : NULL);
-        thread->java->throwing--;
+        thread->throwing--;
         throw_object(thread, throwable);
     } else {
         fail(&thread->error, ERROR_LIMIT, "could not make a ~%s: %s", name, buffer_string(&message));
@@ -197,7 +197,7 @@ Object *catch_error(Thread *thread)
          attempt++) {
         Error *error = error_take(&thread->error);
         Object *throwable = make_throwable(thread, error);
-        thread->java->throwing--;
+        thread->throwing--;
         error_clear(&error);
         if (!thread->error)
             return throwable;

@@ -92,7 +92,7 @@ static bool has_room(const Thread *thread, size_t size)
 {
     const Runtime *runtime = runtime_of(thread);
     const Heap *heap = runtime->heap;
-    size_t limit = runtime->options.max_heap + (thread->java->throwing ? OVERDRAFT : 0);
+    size_t limit = runtime->options.max_heap + (thread->throwing ? OVERDRAFT : 0);
     return size <= limit && (size_t)heap->blocks_used * BLOCK_SIZE + heap->charged <= limit - size;
 }
 
@@ -180,7 +180,7 @@ static void collect_if_due(Thread *thread)
 
 static void fail_out_of_memory(Thread *thread)
 {
-    if (thread->java->throwing)
+    if (thread->throwing)
         fail_no_memory(&thread->error);
     else
         fail(&thread->error, ERROR_OUT_OF_MEMORY, "Java heap space");
