@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 
-from ._core import JavaObject, class_of, is_a
+from ._core import Class, JavaObject, class_of, is_a
 from ._errors import JavaException
 
 TYPE_CHECKING = False
@@ -60,6 +60,15 @@ def iterate(obj: JavaObject) -> Iterator[Any]:
     if is_a(obj, "java.lang.CharSequence"):
         return iter(str(obj))
     raise _refusal(obj, "is not iterable")
+
+
+def reverse(obj: JavaObject) -> Iterator[Any]:
+    return reversed([*iterate(obj)])
+
+
+def new_array(cls: Class, length: int) -> Any:
+    arrays = cls.loader.vm.boot.loadClass("java.lang.reflect.Array").static
+    return arrays.newInstance(cls.component_type, operator.index(length))
 
 
 def contains(obj: JavaObject, item: object) -> Any:

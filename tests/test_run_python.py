@@ -325,6 +325,16 @@ def test_python_protocols(vm, sample, java):
             action()
 
 
+def test_java_writes_to_a_writable_buffer(vm, java):
+    stream, buffer, constant = java("io.ByteArrayInputStream").new(b"abcdef"), bytearray(4), bytes(2)
+    assert [stream.read(each) for each in (memoryview(buffer)[2:], constant, buffer)] == [2, 2, 2]
+    assert (buffer, constant) == (b"efab", b"\0\0")
+    buffer.clear()
+    array = cl.forName("[J", loader=vm.app).new(2)
+    array[0] = 5
+    assert list(reversed(array)) == [0, 5]
+
+
 def test_callables_are_functional_interfaces(vm, sample, java):
     static = sample.static
     assert static.apply(lambda a, b: a * b) == 42
@@ -489,7 +499,7 @@ def test_python_has_the_rights_of_code_on_the_class_path(sample, java):
         twice.invoke(sample.new())
     twice.setAccessible(True)
     assert twice.invoke(sample.new()) == 2
-    with pytest.raises(cl.JavaException, match='does not "opens java.lang"'):
+    with pytest.raises(cl.JavaException, match=r'does not "opens java\.lang"'):
         java("lang.String").mirror.getDeclaredField("value").setAccessible(True)
     handle = java("lang.invoke.MethodHandles").static.lookup().unreflect(twice)
     assert handle.invokeWithArguments(sample.new()) == 2

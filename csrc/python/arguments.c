@@ -132,11 +132,27 @@ static bool read_instead(Reading *reading, PyObject *plain, Argument *argument)
     return reading_keep(reading, plain) && argument_read(reading, plain, argument);
 }
 
+/* The view that the reading keeps stops the buffer from being resized. */
+static bool read_buffer(Reading *reading, PyObject *given, Argument *argument)
+{
+    PyObject *view = reading_keep(reading, PyMemoryView_FromObject(given));
+    if (!view)
+        return false;
+    const Py_buffer *buffer = PyMemoryView_GET_BUFFER(view);
+    if (!PyBuffer_IsContiguous(buffer, 'C'))
+        return read_instead(reading, PyBytes_FromObject(view), argument);
+    *argument = (Argument){.kind = ARGUMENT_BYTES,
+                           .writable = !buffer->readonly,
+                           .length = (size_t)buffer->len,
+                           .data = buffer->buf};
+    return true;
+}
+
 static bool read_by_protocol(Reading *reading, PyObject *given, Argument *argument)
 {
     const PyNumberMethods *number = Py_TYPE(given)->tp_as_number;
     if (PyByteArray_Check(given) || PyMemoryView_Check(given))
-        return read_instead(reading, PyBytes_FromObject(given), argument);
+        return read_buffer(reading, given, argument);
     if (PyDict_Check(given) || PyType_HasFeature(Py_TYPE(given), Py_TPFLAGS_MAPPING))
         return read_items(reading, reading_keep(reading, flatten_mapping(given)), ARGUMENT_MAP, argument);
     if (PyCallable_Check(given))

@@ -25,8 +25,13 @@ static Value invoke(Thread *thread, Choice choice, const JavaObject *receiver, A
     }
     if (thread->error || (method->owner->state < STATE_LINKED && !link_class(thread, method->owner, NULL)))
         return NO_VALUE;
-    return method_is_initializer(method) ? object_value(call_constructor(thread, method, values))
-                                         : call_method(thread, method, values);
+    Value result = method_is_initializer(method) ? object_value(call_constructor(thread, method, values))
+                                                 : call_method(thread, method, values);
+    const Value *passed = next - fixed;
+    for (size_t i = 0; i < fixed; i++)
+        if (arguments[i].writable && arguments[i].length)
+            memcpy((void *)arguments[i].data, array_data(passed[i].o), arguments[i].length);
+    return result;
 }
 
 /* JVMS 2.9.3. */

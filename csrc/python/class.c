@@ -303,7 +303,8 @@ static PyMethodDef class_methods[] = {
     {"initialize", AS_METHOD(class_initialize), METH_NOARGS,
      "initialize($self, /)\n--\n\nLinks it, and runs its superclasses' static initializers and its own."},
     {"new", AS_METHOD(class_new), METH_FASTCALL,
-     "new($self, /, *args)\n--\n\nMakes an instance, with the constructor that javac would choose."},
+     "new($self, /, *args)\n--\n\nMakes an instance, with the constructor that javac would choose. An array "
+     "class takes a length."},
     {"is_instance", AS_METHOD(class_is_instance), METH_O,
      "is_instance($self, obj, /)\n--\n\nAs Java's instanceof."},
     {"cast", AS_METHOD(class_cast), METH_O,

@@ -3,6 +3,9 @@
 
 PyObject *class_new(ClassObject *self, PyObject *const *args, Py_ssize_t count)
 {
+    VmObject *owner = class_vm(self);
+    if (count == 1 && owner->vm && self->cls->component)
+        return package_call(owner->state, PACKAGE_NEW_ARRAY, "(OO)", self, args[0]);
     PyObject *constructors = class_constructors(self);
     PyObject *instance = constructors ? PyObject_Vectorcall(constructors, args, (size_t)count, NULL) : NULL;
     Py_XDECREF(constructors);

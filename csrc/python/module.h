@@ -45,6 +45,8 @@
     X(LENGTH, "_objects", "length")                            \
     X(TRUTH, "_objects", "truth")                              \
     X(ITERATE, "_objects", "iterate")                          \
+    X(REVERSE, "_objects", "reverse")                          \
+    X(NEW_ARRAY, "_objects", "new_array")                      \
     X(CONTAINS, "_objects", "contains")                        \
     X(GET_ITEM, "_objects", "get_item")                        \
     X(SET_ITEM, "_objects", "set_item")                        \

@@ -138,6 +138,11 @@ static PyObject *object_iterate(JavaObject *self)
     return package_call(state_of(self), PACKAGE_ITERATE, "(O)", self);
 }
 
+static PyObject *object_reverse(JavaObject *self, PyObject *Py_UNUSED(unused))
+{
+    return package_call(state_of(self), PACKAGE_REVERSE, "(O)", self);
+}
+
 static PyObject *object_subscript(JavaObject *self, PyObject *key)
 {
     return self->is_array ? array_subscript(self, key)
@@ -191,6 +196,7 @@ PyMethodDef object_functions[] = {
 
 static PyMethodDef object_methods[] = {
     {"__dir__", AS_METHOD(object_dir), METH_NOARGS, NULL},
+    {"__reversed__", AS_METHOD(object_reverse), METH_NOARGS, NULL},
     {"__bytes__", AS_METHOD(array_bytes), METH_NOARGS, NULL},
     {0},
 };

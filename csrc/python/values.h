@@ -30,6 +30,7 @@ typedef struct Argument {
     uint8_t kind, holds;
     uint8_t width;        /* the bytes of each of a string's characters */
     uint8_t fewest, most; /* the arguments that a callable takes */
+    bool writable;        /* bytes that take back what a method writes to its array */
     size_t length;        /* of `data` or `items` */
     union {
         Value value;
