@@ -22,7 +22,8 @@ public class App {
     static void dive() { depth++; dive(); }
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
-            case "echo" -> System.out.println(List.of(args) + System.getProperty("a") + System.getProperty("b"));
+            case "echo" ->
+                System.out.println(List.of(args) + System.getProperty("a") + System.getProperty("b"));
             case "exit" -> {
                 Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
                 System.exit(259);
@@ -142,7 +143,7 @@ def test_limits(command):
 
 
 def test_a_child_runs_the_program(command):
-    assert command("run --child app.jar p.App echo") == (0, "[echo]nullnull\n", "")
+    assert command("run --child app.jar p.App context") == (0, "true\n", "")
 
 
 @pytest.mark.jdks(17)

@@ -86,7 +86,7 @@ public class Guava {
             .removalListener(gone -> System.out.println(gone + " " + gone.getCause()))
             .build(CacheLoader.from(String::length));
         for (String word : Iterables.concat(words, Lists.reverse(words))) now += cache.get(word) / 3;
-        System.out.println(cache.stats());
+        System.out.println(cache.stats().hitRate() + " " + cache.stats().evictionCount());
         Cache<String, Object> weak = CacheBuilder.newBuilder().weakValues().build();
         weak.put("held", words);
         weak.put("dropped", new Object());

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import nullcontext
 
 from .._errors import (
     ClassNotFoundException,
@@ -72,7 +73,8 @@ def _launch(loader: ClassLoader, name: str, words: list[str]) -> int:
     except JavaException as error:
         return _refuse(f"Error: Unable to initialize main class {cls.name}", "Caused by: ", error)
     try:
-        return cls._run_main(words, True)
+        with nullcontext() if loader is loader.vm.app else loader.as_context():
+            return cls._run_main(words, True)
     except NoSuchMethodError:  # One that the program throws goes to Java's handler instead.
         return _refuse(
             f"Error: Main method not found in class {cls.name}, please define the main method as:\n"
