@@ -141,8 +141,9 @@ H2 = r'''
 import java.sql.*;
 public class Database {
     public static void main(String[] args) throws Exception {
-        try (Connection db = DriverManager.getConnection("jdbc:h2:mem:"); Statement sql = db.createStatement()) {
-            sql.execute("create table sale(id int primary key, shop varchar(9), price decimal(9, 2), sold date)");
+        try (Connection db = DriverManager.getConnection("jdbc:h2:mem:")) {
+            Statement sql = db.createStatement();
+            sql.execute("create table sale(id int primary key, shop varchar, price dec(9,2), sold date)");
             sql.execute("create index on sale(shop)");
             PreparedStatement insert = db.prepareStatement("insert into sale values(?1, ?2, ?1 * 1.25, ?3)");
             for (int i = 0; i < 200; i++) {
@@ -300,7 +301,9 @@ def joined(jars):
 
 def test_a_kotlin_program(jdk, corpus, fetch):
     parts = ("compiler-embeddable", "daemon-embeddable", "script-runtime")
-    jars = fetch(["org.jetbrains:annotations:13.0", *(f"org.jetbrains.kotlin:kotlin-{p}:2.2.21" for p in parts)])
+    jars = fetch(
+        ["org.jetbrains:annotations:13.0", *(f"org.jetbrains.kotlin:kotlin-{p}:2.2.21" for p in parts)]
+    )
     assert_same_when_compiled(
         jdk,
         "Main.kt",
