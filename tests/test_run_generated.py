@@ -21,7 +21,9 @@ def test_arithmetic_control_flow_and_exceptions(jdk):
 
 
 def test_initialization_order(jdk):
-    assert_same_output(jdk, generator.program([generator.initialization(seed) for seed in range(80)]))
+    # In seed 521, a class and its unfinished superclass both implement an interface with a default method.
+    seeds = [*range(80), 521]
+    assert_same_output(jdk, generator.program([generator.initialization(seed) for seed in seeds]))
 
 
 def test_stack_shuffles_wide_locals_and_subroutines(jdk, tmp_path):

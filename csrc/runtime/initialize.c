@@ -25,15 +25,25 @@ static bool declares_default_method(const Class *interface)
     return false;
 }
 
+static bool initialize_defaults(Thread *thread, Class *interface)
+{
+    for (uint32_t i = 0; interface->has_defaults && i <= interface->all_interface_count; i++) {
+        Class *next = i < interface->all_interface_count ? interface->all_interfaces[i] : interface;
+        if (declares_default_method(next) && !initialize_class(thread, next))
+            return false;
+    }
+    return true;
+}
+
 static bool initialize_supertypes(Thread *thread, Class *cls)
 {
     if (class_is_interface(cls) || !cls->super)
         return true;
     Trigger outer = trigger_push(thread, "supertype of", cls->name);
     bool ok = thread_check_stack(thread) && initialize_class(thread, cls->super);
-    for (uint32_t i = cls->super->all_interface_count; ok && i < cls->all_interface_count; i++)
-        ok = !declares_default_method(cls->all_interfaces[i]) ||
-             initialize_class(thread, cls->all_interfaces[i]);
+    /* Those that the superclass has too are not skipped: it may still be on its way to them. */
+    for (uint32_t i = 0; ok && i < cls->interface_count; i++)
+        ok = initialize_defaults(thread, cls->interfaces[i]);
     thread->trigger = outer;
     return ok;
 }
