@@ -3,6 +3,7 @@
 #include "loader/describe.h"
 #include "loader/thread.h"
 #include "loader/trace.h"
+#include "runtime/frames.h"
 #include "runtime/java.h"
 #include "runtime/threads.h"
 
@@ -98,13 +99,29 @@ static bool fail_erroneous(Thread *thread, Class *cls)
     return false;
 }
 
+/* An instruction names itself as the trigger. A native method is taken for reflection by the nearest
+ * caller outside the JDK. */
+static void trace_initialization(Thread *thread, const Class *cls)
+{
+    Trigger outer = thread->trigger;
+    const Frame *frame = frame_top(thread->java);
+    if (frame && frame_offset(frame) < 0 && (!outer.reason || !strcmp(outer.reason, "initializer of"))) {
+        while (frame_caller(frame) && frame_method(frame)->owner->loader->role == ROLE_BOOT)
+            frame = frame_caller(frame);
+        trigger_push(thread, "reflection in", frame_method(frame)->owner->name);
+    }
+    trace_event(thread, "initialize", symbol_text(cls->name), cls->loader);
+    thread->trigger = outer;
+}
+
 static bool run_initializer(Thread *thread, Class *cls)
 {
     const KnownSymbols *known = &thread->vm->known;
     store_string_constants(thread, cls);
     if (thread->error || !initialize_supertypes(thread, cls))
         return false;
-    trace_event(thread, "initialize", symbol_text(cls->name), cls->loader);
+    if (thread->vm->traces.count)
+        trace_initialization(thread, cls);
     Method *initializer = class_declared_method(cls, known->clinit, known->no_arguments);
     Trigger outer = trigger_push(thread, "initializer of", cls->name);
     if (initializer)

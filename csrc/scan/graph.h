@@ -54,7 +54,8 @@ typedef struct Graph {
 
 static inline bool class_is_jdks(const Class *cls)
 {
-    return cls->package->module || cls->loader->role < ROLE_APP;
+    return (cls->package->module && cls->package->module->role != ROLE_CUSTOM) ||
+           cls->loader->role < ROLE_APP;
 }
 
 /* These give NULL or 0 when memory runs out, which the functions below take too. */
