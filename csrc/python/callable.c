@@ -16,7 +16,7 @@ static Value invoke(Thread *thread, Choice choice, const JavaObject *receiver, A
     values[0] = NO_VALUE;
     if (receiver && !(method->def->flags & ACC_STATIC))
         *next++ = object_value(receiver->object);
-    size_t fixed = candidate->count - choice.variable;
+    size_t fixed = choice.variable ? candidate->count - 1 : count;
     for (size_t i = 0; i < fixed; i++)
         *next++ = argument_convert(thread, &arguments[i], candidate->types[i]);
     if (choice.variable) {
@@ -75,7 +75,9 @@ static PyObject *callable_call(PyObject *callable, PyObject *const *given, size_
     Argument usual[USUAL_ARGUMENTS];
     Argument *arguments =
         count <= USUAL_ARGUMENTS ? usual : arena_alloc(&reading.arena, count * sizeof *arguments);
-    bool ok = arguments || PyErr_NoMemory();
+    if (!arguments)
+        return vm_unpin(owner, PyErr_NoMemory());
+    bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = argument_read(&reading, given[i], &arguments[i]);
     PyObject *result = ok ? call_with(self, arguments, count) : NULL;

@@ -60,8 +60,9 @@ bool field_write(VmObject *owner, Field *field, Object *object, PyObject *given)
     Argument argument;
     Run run;
     const Signature *signature = signature_of(owner->vm->symbols, field->def->descriptor);
-    bool ok =
-        (signature || PyErr_NoMemory()) && check_writable(field) && argument_read(&reading, given, &argument);
+    if (!signature)
+        return PyErr_NoMemory();
+    bool ok = check_writable(field) && argument_read(&reading, given, &argument);
     Thread *thread = ok ? run_enter(&run, owner) : NULL;
     Buffer refusal = {0};
     if (thread && (!(field->def->flags & ACC_STATIC) || initialize_class(thread, field->owner))) {
