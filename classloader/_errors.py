@@ -205,12 +205,7 @@ class LimitError(_Located):
 class SystemExitError(Exception):
     """Java code asked for the process to end."""
 
-    def __init__(self, status: int | str = 0) -> None:
-        self.status = int(status)
-        super().__init__(self.status)
-
-    def __str__(self) -> str:
-        return f"Java code exited with status {self.status}"
+    status = 1  # as given to System.exit
 
 
 class CompileError(Exception):

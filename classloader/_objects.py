@@ -63,7 +63,7 @@ def iterate(obj: JavaObject) -> Iterator[Any]:
 
 
 def reverse(obj: JavaObject) -> Iterator[Any]:
-    return reversed([*iterate(obj)])
+    return iter([*iterate(obj)][::-1])
 
 
 def new_array(cls: Class, length: int) -> Any:

@@ -28,7 +28,7 @@ static Value invoke(Thread *thread, Choice choice, const JavaObject *receiver, A
     Value result = method_is_initializer(method) ? object_value(call_constructor(thread, method, values))
                                                  : call_method(thread, method, values);
     const Value *passed = next - fixed;
-    for (size_t i = 0; i < fixed; i++)
+    for (size_t i = 0; i < fixed && i < count; i++)
         if (arguments[i].writable && arguments[i].length)
             memcpy((void *)arguments[i].data, array_data(passed[i].o), arguments[i].length);
     return result;

@@ -175,12 +175,17 @@ PyObject *py_exception(ModuleState *state, VmObject *owner, const Error *error)
     if (error->foreign)
         return Py_NewRef(((Carried *)error->foreign)->object);
     PyObject *type = exception_type(state, error->kind);
-    PyObject *message = type ? py_string(error->message) : NULL;
+    PyObject *message = !type ? NULL
+                        : error->kind == ERROR_EXIT
+                            ? PyUnicode_FromFormat("Java code exited with status %s", error->message)
+                            : py_string(error->message);
     PyObject *exception = message ? PyObject_CallOneArg(type, message) : NULL;
     Py_XDECREF(message);
     bool ok = exception && set_details(exception, error) &&
               (!owner || !error->thrown || set_throwable(owner, exception, error)) &&
               (!owner || !error->missed_in || offer_help(owner, exception, error->missed_in));
+    if (ok && error->kind == ERROR_EXIT)
+        ok = set_attribute(exception, "status", PyLong_FromString(error->message, NULL, 10));
     if (ok && error->cause) {
         PyObject *cause = py_exception(state, owner, error->cause);
         ok = cause;
