@@ -169,6 +169,13 @@ REFERENCES = program(
     say(map.values());
     cleaned.await();
 
+    // The common cleaner ends the thread of a timer that is dropped.
+    CompletableFuture<Thread> timer = new CompletableFuture<>();
+    new Timer().schedule(new TimerTask() {
+        public void run() { timer.complete(Thread.currentThread()); }
+    }, 0);
+    for (; timer.get().isAlive(); Thread.sleep(5)) System.gc();
+
     attempt(Main::hoard);
     say(soft.get() + " " + (queue.remove() == soft));
     strong.clear();

@@ -29,9 +29,9 @@ static bool take_interrupt(Thread *thread, const char *message)
 }
 
 /* An ordinary thread carries each virtual one for all of its life. */
-static bool is_virtual(Thread *thread, const JavaThread *java)
+static const Class *virtual_class(Thread *thread)
 {
-    return object_is(java->object, known_class(thread, "java/lang/BaseVirtualThread"));
+    return known_class(thread, "java/lang/BaseVirtualThread");
 }
 
 static Value negative_timeout(Thread *thread)
@@ -61,7 +61,7 @@ static Value sleep_for(Thread *thread, int64_t count, int64_t unit)
     uint64_t until = after(count, unit);
     if (!count)
         yield(thread, NULL);
-    const char *message = is_virtual(thread, thread->java) ? NULL : "sleep interrupted";
+    const char *message = object_is(thread->java->object, virtual_class(thread)) ? NULL : "sleep interrupted";
     runner_set_status(thread, runner_of(thread), STATUS_SLEEPING);
     while (!thread->error && !take_interrupt(thread, message) && os_now() < until)
         thread_sleep_on(thread, runner_of(thread), until);
@@ -135,22 +135,23 @@ NATIVE(park)
     return NO_VALUE;
 }
 
-static bool is_listed(Thread *thread, const JavaThread *java)
+static bool is_listed(const JavaThread *java, const Class *virtual)
 {
-    return java->object && !is_virtual(thread, java);
+    return java->object && !object_is(java->object, virtual);
 }
 
 NATIVE(all_threads)
 {
     const Runtime *runtime = runtime_of(thread);
+    const Class *virtual = virtual_class(thread);
     Class *array_class = known_class(thread, "[Ljava/lang/Thread;");
     int32_t count = 0;
     for (const JavaThread *java = runtime->threads; java; java = java->next)
-        count += is_listed(thread, java);
+        count += is_listed(java, virtual);
     Object *array = array_new(thread, array_class, count);
     size_t index = 0;
     for (const JavaThread *java = runtime->threads; java && index < (size_t)count; java = java->next)
-        if (is_listed(thread, java))
+        if (is_listed(java, virtual))
             array_set(array, index++, java->object);
     return object_value(array);
 }
