@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias, final
 from typing_extensions import Buffer, disjoint_base
 
 from . import _vm
+from ._alive import Retention
 from ._explain import Explanation
 from ._records import LoadResult, Reference, Resource
 from ._state import State
@@ -103,6 +104,7 @@ class ClassLoader:
     def _history(self) -> list[tuple[Literal["entry", "parent_first", "define", "close"], Any]]: ...
     def _skipped(self) -> list[tuple[str, str, bool]]: ...
     def _copies(self, file: str, /) -> list[str]: ...
+    def why_alive(self) -> Retention: ...
     def _audit(
         self,
         own_classes: Sequence[str],

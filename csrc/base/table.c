@@ -48,6 +48,15 @@ void table_remove(Table *table, const void *key)
     }
 }
 
+void table_remove_where(Table *table, bool (*test)(const void *key, void *value, void *context),
+                        void *context)
+{
+    /* A removal can move a later entry here. */
+    for (uint32_t i = 0; i < table->capacity; i++)
+        while (table->slots[i].key && test(table->slots[i].key, table->slots[i].value, context))
+            table_remove(table, table->slots[i].key);
+}
+
 void table_free(Table *table)
 {
     free(table->slots);

@@ -32,6 +32,9 @@ static inline void *table_get(const Table *table, const void *key)
 bool table_reserve(Table *table, size_t count);
 bool table_put(Table *table, const void *key, void *value);
 void table_remove(Table *table, const void *key);
+/* Removes each entry for which `test` is true. An entry that stays may be tested twice. */
+void table_remove_where(Table *table, bool (*test)(const void *key, void *value, void *context),
+                        void *context);
 void table_free(Table *table);
 
 #endif

@@ -158,6 +158,39 @@ bool record_class(Loader *loader, Class *cls)
     return true;
 }
 
+static bool is_unloading(const void *loader, void *value, void *context)
+{
+    (void)value;
+    (void)context;
+    return !((const Loader *)loader)->alive;
+}
+
+/* True when no set is left for the name. */
+static bool prune_sets(const void *name, void *first, void *vm)
+{
+    Constraint *sets = first;
+    for (Constraint **link = &sets, *set; (set = *link);) {
+        table_remove_where(&set->loaders, is_unloading, NULL);
+        if (set->cls && (set->loaders.count < 2 || !set->cls->loader->alive))
+            set->cls = NULL;
+        if (set->loaders.count >= 2) {
+            link = &set->next;
+            continue;
+        }
+        *link = set->next;
+        table_free(&set->loaders);
+        free(set);
+    }
+    if (sets)
+        table_probe(&((VM *)vm)->constraints, name)->value = sets;
+    return !sets;
+}
+
+void constraints_forget_unloading(VM *vm)
+{
+    table_remove_where(&vm->constraints, prune_sets, vm);
+}
+
 void constraints_free(VM *vm)
 {
     for (uint32_t i = 0; i < vm->constraints.capacity; i++) {

@@ -18,6 +18,8 @@ bool check_recordable(Thread *thread, const Loader *loader, const Class *cls);
  * which it cannot once `loader->recorded` has room. */
 bool record_class(Loader *loader, Class *cls);
 
+/* Forgets the loaders that are not `alive`, and their classes. */
+void constraints_forget_unloading(VM *vm);
 void constraints_free(VM *vm);
 
 #endif

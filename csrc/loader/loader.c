@@ -43,7 +43,7 @@ Loader *loader_new(VM *vm, Loader *parent, const char *type, const char *name, E
     *loader = (Loader){.vm = vm,
                        .parent = parent,
                        .role = place < ROLE_CUSTOM ? (LoaderRole)place : ROLE_CUSTOM,
-                       .id = (uint32_t)place + 1,
+                       .id = (uint32_t)++vm->stats.loaders_made,
                        .depth = parent ? parent->depth + 1 : 0};
     if (!loader_rename(loader, type, name, error)) {
         free(loader);

@@ -67,6 +67,9 @@ void vm_free(VM *vm)
 {
     traces_free(vm);
     constraints_free(vm);
+    for (size_t i = 0; i < vm->grantees.count; i++)
+        free(vm->grantees.items[i]);
+    free((void *)vm->grantees.items);
     for (size_t i = 0; i < vm->loaders.count; i++)
         loader_free(vm->loaders.items[i]);
     free((void *)vm->loaders.items);

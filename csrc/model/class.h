@@ -22,6 +22,8 @@ typedef enum SymbolMark {
 typedef struct Grantee {
     struct Grantee *next;
     const void *module;
+    struct Grantee **list;
+    const Loader *owner, *loader; /* of the list, and of the module */
 } Grantee;
 
 /* A runtime package (JVMS 5.3): a name and a defining loader. */

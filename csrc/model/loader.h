@@ -14,12 +14,14 @@ struct Loader {
     VM *vm;
     Loader *parent; /* NULL for the boot loader alone */
     LoaderRole role;
-    uint32_t id; /* one more than its place in vm->loaders */
+    uint32_t id; /* they count up, in the order of vm->loaders */
     uint32_t depth;
     char *name;
     char *label;                         /* as HotSpot's messages name it */
     LoaderHook *load_class, *find_class; /* NULL where not overridden */
-    void *host;
+    _Atomic(void *) host;                /* while it is set, the loader is not unloaded */
+    atomic_bool orphaned;                /* it has had a host, and lost it */
+    bool alive;                          /* as the collector last found */
     Object *object;    /* its java.lang.ClassLoader, once there is one; never for the boot loader */
     bool made_in_java; /* its object came first, and does its own locking */
     bool reflective;   /* it holds an accessor that core reflection generated, which no check applies to */

@@ -56,6 +56,7 @@ typedef struct Host {
 
 typedef struct Stats {
     uint64_t classes_loaded, classes_linked, bytes_loaded;
+    uint64_t classes_unloaded, loaders_made, loaders_unloaded;
     uint64_t delegations, find_class_calls;
     uint64_t delegation_time, find_class_time; /* nanoseconds */
 } Stats;
@@ -90,6 +91,7 @@ typedef struct VM {
     Thread *threads;
     struct Claim *claims;
     Table constraints;
+    VECTOR(Grantee *) grantees;
     VECTOR(struct Trace *) traces;
     Buffer warnings; /* not yet shown; each ends in NUL */
     Class *primitives[9];

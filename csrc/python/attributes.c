@@ -6,7 +6,7 @@ bool class_make_caches(ClassObject *cls)
     if (cls->members[0])
         return true;
     PyObject *instance = PyDict_New(), *statics = instance ? PyDict_New() : NULL;
-    bool ok = statics && PyList_Append(class_vm(cls)->kept, (PyObject *)cls) == 0;
+    bool ok = statics && PyList_Append(cls->loader->kept, (PyObject *)cls) == 0;
     if (ok && !cls->members[0]) {
         cls->members[0] = Py_NewRef(instance);
         cls->members[1] = Py_NewRef(statics);

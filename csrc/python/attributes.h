@@ -9,7 +9,7 @@
 PyObject *attribute_get(PyObject *self, ClassObject *cls, JavaObject *receiver, PyObject *name);
 int attribute_set(ClassObject *cls, JavaObject *receiver, PyObject *name, PyObject *value);
 PyObject *attribute_names(ClassObject *cls, bool only_static);
-/* Makes the class's caches, which last until the VM closes. The VM is pinned. */
+/* Makes the class's caches, which last as long as its loader. The VM is pinned. */
 bool class_make_caches(ClassObject *cls);
 /* Its constructors as one callable. A new reference. */
 PyObject *class_constructors(ClassObject *cls);

@@ -68,16 +68,11 @@ static void free_if_idle(VmObject *owner)
     if (Py_IsInitialized())
         free_core(vm);
     vm_release_dropped(owner);
-    table_free(&owner->adapters);
-    for (Py_ssize_t i = 0; owner->kept && i < PyList_GET_SIZE(owner->kept); i++)
-        if (Py_IS_TYPE(PyList_GET_ITEM(owner->kept, i), owner->state->class_type))
-            class_drop_caches((ClassObject *)PyList_GET_ITEM(owner->kept, i));
-    Py_CLEAR(owner->kept);
     PyObject *loaders = owner->loaders;
     owner->loaders = NULL;
     for (Py_ssize_t i = 0; loaders && i < PyList_GET_SIZE(loaders); i++)
         if (PyList_GET_ITEM(loaders, i) != Py_None)
-            Py_CLEAR(((LoaderObject *)PyList_GET_ITEM(loaders, i))->answers);
+            loader_drop_caches((LoaderObject *)PyList_GET_ITEM(loaders, i));
     Py_XDECREF(loaders);
     Py_CLEAR(owner->misses);
 }

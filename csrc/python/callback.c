@@ -165,7 +165,7 @@ static Class *define_adapter(Thread *thread, Class *type)
 
 Object *function_object(Thread *thread, Function *function, Class *type)
 {
-    Table *adapters = &owner_of(thread->vm)->adapters;
+    Table *adapters = &runtime_of(thread)->adapters;
     Class *cls = table_get(adapters, type);
     if (!cls && (cls = define_adapter(thread, type)) && !table_put(adapters, type, cls))
         fail_no_memory(&thread->error);
@@ -179,12 +179,14 @@ Object *function_object(Thread *thread, Function *function, Class *type)
 
 typedef struct Stub {
     Method *method;
-    PyObject *function; /* in the VM's `kept` */
+    PyObject *function; /* in the `kept` of its loader's object */
 } Stub;
 
 NATIVE(call_stub)
 {
     const Stub *stub = native_data(thread);
+    if (stub->method->owner->loader->orphaned)
+        return throw_new(thread, "java/lang/IllegalStateException", "this method's stub has been collected");
     return call_python(thread, stub->function, stub->method, !(stub->method->def->flags & ACC_STATIC), args);
 }
 
@@ -195,10 +197,12 @@ PyObject *vm_stub(VmObject *self, PyObject *args)
     Run run;
     if (!method || !vm_pin(self))
         return NULL;
-    Thread *thread = PyList_Append(self->kept, function) == 0 ? run_begin(&run, self) : NULL;
+    Thread *thread = PyList_Append(((MemberObject *)given)->owner->loader->kept, function) == 0
+                         ? run_begin(&run, self)
+                         : NULL;
     if (!thread)
         return vm_unpin(self, NULL);
-    Stub *stub = arena_copy(&runtime_of(thread)->arena, &(Stub){method, function}, sizeof *stub);
+    Stub *stub = arena_copy(&method->owner->loader->arena, &(Stub){method, function}, sizeof *stub);
     if (!stub)
         fail_no_memory(&thread->error);
     else if (link_class(thread, method->owner, NULL))

@@ -1,8 +1,7 @@
 /* The Python objects that the core holds. */
 #include "python/running.h"
 
-/* Runs without the GIL. */
-static void drop(Foreign *foreign)
+void carried_drop(Foreign *foreign)
 {
     Carried *carried = (Carried *)foreign;
     carried->next_dropped = atomic_load(&carried->owner->dropped);
@@ -15,7 +14,7 @@ Carried *carry(VmObject *owner, PyObject *object)
     Carried *carried = malloc(sizeof *carried);
     if (!carried)
         return NULL;
-    *carried = (Carried){.handle.foreign = {drop},
+    *carried = (Carried){.handle.foreign = {carried_drop},
                          .object = Py_NewRef(object),
                          .owner = owner,
                          .next = owner->carried,

@@ -70,6 +70,12 @@ void class_drop_caches(ClassObject *self)
     Py_CLEAR(self->constructors);
 }
 
+static int class_clear(ClassObject *self)
+{
+    class_drop_caches(self);
+    return 0;
+}
+
 static void class_dealloc(ClassObject *self)
 {
     PyTypeObject *type = Py_TYPE(self);
@@ -78,6 +84,7 @@ static void class_dealloc(ClassObject *self)
         self->cls->host = NULL;
     if (self->weak_references)
         PyObject_ClearWeakRefs((PyObject *)self);
+    class_drop_caches(self);
     Py_DECREF(self->loader);
     type->tp_free(self);
     Py_DECREF(type);
@@ -335,6 +342,7 @@ static PyMemberDef class_members[] = {
 static PyType_Slot class_slots[] = {
     {Py_tp_doc, "A Java class, as one loader defined it. One class is one Python object."},
     {Py_tp_traverse, (void *)class_traverse},
+    {Py_tp_clear, (void *)class_clear},
     {Py_tp_dealloc, (void *)class_dealloc},
     {Py_tp_repr, (void *)class_repr},
     {Py_tp_getset, class_getset},

@@ -146,10 +146,13 @@ static bool prune_misses(VmObject *owner)
 /* Tells the exception which loader to ask for help, and the VM that it must do so before it closes. */
 static bool offer_help(VmObject *owner, PyObject *exception, uint32_t loader_id)
 {
-    PyObject *loader = loader_id <= PyList_GET_SIZE(owner->loaders)
-                           ? PyList_GET_ITEM(owner->loaders, loader_id - 1)
-                           : Py_None;
-    if (loader == Py_None)
+    PyObject *loader = NULL;
+    for (Py_ssize_t i = PyList_GET_SIZE(owner->loaders); !loader && i-- > 0;) {
+        PyObject *item = PyList_GET_ITEM(owner->loaders, i);
+        if (item != Py_None && ((LoaderObject *)item)->loader->id == loader_id)
+            loader = item;
+    }
+    if (!loader)
         return true;
     PyObject *reference = PyWeakref_NewRef(loader, NULL);
     bool ok = reference && PyObject_SetAttr(exception, owner->state->strings._missed_in, reference) == 0;

@@ -10,9 +10,10 @@ static Class *call_hook(Thread *thread, Loader *loader, Text request, PyObject *
     thread_attach(thread);
     VmObject *owner = owner_of(thread->vm);
     vm_release_dropped(owner);
-    PyObject *name = py_class_name(request);
-    PyObject *result = name ? PyObject_CallMethodOneArg(loader->host, method, name) : NULL;
+    PyObject *self = Py_XNewRef(loader_wrap(loader)), *name = self ? py_class_name(request) : NULL;
+    PyObject *result = name ? PyObject_CallMethodOneArg(self, method, name) : NULL;
     Class *cls = result && result != Py_None ? class_unwrap(owner, result, what) : NULL;
+    Py_XDECREF(self);
     Py_XDECREF(name);
     Py_XDECREF(result);
     if (PyErr_Occurred())

@@ -10,7 +10,7 @@ static LoaderObject *allocate(PyTypeObject *type)
 {
     LoaderObject *self = (LoaderObject *)type->tp_alloc(type, 0);
     if (self && !((self->entries = PyList_New(0)) && (self->history = PyList_New(0)) &&
-                  (self->answers = PyDict_New())))
+                  (self->kept = PyList_New(0)) && (self->answers = PyDict_New())))
         Py_CLEAR(self);
     return self;
 }
@@ -23,22 +23,12 @@ static PyObject *loader_type_new(PyTypeObject *type, PyObject *Py_UNUSED(args), 
     return (PyObject *)self;
 }
 
-/* Ties the two together. Cannot fail, and runs no Python, once the VM's list has a place for it. */
+/* Ties the two together, once the VM's list holds the object. */
 static void adopt(VmObject *owner, LoaderObject *self, Loader *loader)
 {
     self->owner = (VmObject *)Py_NewRef(owner);
     self->loader = loader;
     loader->host = self;
-    PyList_SetItem(owner->loaders, loader->id - 1, Py_NewRef(self));
-}
-
-/* Lengthens the VM's list of loaders. Runs no Python. */
-static bool make_places(VmObject *owner, size_t count)
-{
-    while ((size_t)PyList_GET_SIZE(owner->loaders) < count)
-        if (PyList_Append(owner->loaders, Py_None) < 0)
-            return false;
-    return true;
 }
 
 LoaderObject *loader_wrap(Loader *loader)
@@ -48,7 +38,8 @@ LoaderObject *loader_wrap(Loader *loader)
     VmObject *owner = owner_of(loader->vm);
     LoaderObject *self = allocate(owner->state->loader_type);
     /* The allocation can collect garbage, and so run code that wraps the same loader. */
-    if (self && (self->name = py_string(loader->name)) && make_places(owner, loader->id) && !loader->host) {
+    if (self && (self->name = py_string(loader->name)) && !loader->host &&
+        PyList_Append(owner->loaders, (PyObject *)self) == 0) {
         self->made_by_java = loader->role == ROLE_CUSTOM;
         adopt(owner, self, loader);
     }
@@ -72,13 +63,13 @@ static bool create(LoaderObject *self, LoaderObject *parent, const char *name, b
 {
     Call call;
     VmObject *owner = parent->owner;
-    if (!call_begin(&call, owner))
+    if (!vm_collect_if_due(owner) || !call_begin(&call, owner))
         return false;
     Error **error = &call.thread->error;
     if (self->owner) {
         fail(error, ERROR_VALUE,
              "this loader already has a parent: call ClassLoader.__init__ once, before any use");
-    } else if (!make_places(owner, owner->vm->loaders.count + 1)) {
+    } else if (PyList_Append(owner->loaders, (PyObject *)self) < 0) {
         PyErr_Clear();
         fail_no_memory(error);
     } else {
@@ -86,6 +77,8 @@ static bool create(LoaderObject *self, LoaderObject *parent, const char *name, b
         if (loader) {
             loader->child_first = child_first;
             adopt(owner, self, loader);
+        } else {
+            PySequence_DelItem(owner->loaders, PyList_GET_SIZE(owner->loaders) - 1);
         }
     }
     bool ok = call_leave(&call) && (self->name || (self->name = py_string(self->loader->name)));
@@ -178,16 +171,30 @@ static int loader_traverse(LoaderObject *self, visitproc visit, void *arg)
     Py_VISIT(self->name);
     Py_VISIT(self->entries);
     Py_VISIT(self->history);
+    Py_VISIT(self->kept);
     Py_VISIT(self->answers);
     return 0;
+}
+
+void loader_drop_caches(LoaderObject *self)
+{
+    PyObject *kept = self->kept;
+    self->kept = NULL;
+    for (Py_ssize_t i = 0; kept && i < PyList_GET_SIZE(kept); i++)
+        if (Py_IS_TYPE(PyList_GET_ITEM(kept, i), self->owner->state->class_type))
+            class_drop_caches((ClassObject *)PyList_GET_ITEM(kept, i));
+    Py_XDECREF(kept);
+    Py_CLEAR(self->answers);
 }
 
 /* The tie to the VM stays, since wrappers reach the VM through it; the VM's own clearing breaks that cycle.
  */
 static int loader_clear(LoaderObject *self)
 {
+    if (self->owner && self->owner->vm)
+        self->loader->orphaned = true;
     Py_CLEAR(self->home);
-    Py_CLEAR(self->answers);
+    loader_drop_caches(self);
     return 0;
 }
 
@@ -195,9 +202,14 @@ static void loader_dealloc(LoaderObject *self)
 {
     PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
+    if (self->owner && self->owner->vm) {
+        self->loader->orphaned = true;
+        self->loader->host = NULL;
+    }
     if (self->weak_references)
         PyObject_ClearWeakRefs((PyObject *)self);
-    loader_clear(self);
+    Py_CLEAR(self->home);
+    loader_drop_caches(self);
     Py_XDECREF(self->name);
     Py_XDECREF(self->entries);
     Py_XDECREF(self->history);
@@ -395,6 +407,8 @@ static PyMethodDef loader_methods[] = {
     {"as_context", AS_METHOD(loader_as_context), METH_NOARGS,
      "as_context($self, /)\n--\n\nFor `with`: makes it this thread's context class loader."},
     {"_audit", AS_METHOD(loader_audit), METH_VARARGS, NULL},
+    {"why_alive", AS_METHOD(loader_why_alive), METH_NOARGS,
+     "why_alive($self, /)\n--\n\nThe shortest path from a root that keeps the loader from being unloaded."},
     {"_repr_html_", AS_METHOD(loader_html), METH_NOARGS, NULL},
     {"_add_entries", AS_METHOD(loader_add_entries_method), METH_O, NULL},
     {"_set_parent_first", AS_METHOD(loader_set_parent_first), METH_O, NULL},

@@ -40,6 +40,7 @@
     X(REFERENCE, "_records", "Reference")                      \
     X(FAULT, "checking.faults", "Fault")                       \
     X(COPY, "checking.faults", "Copy")                         \
+    X(EXPLAIN_ALIVE, "_alive", "explain_alive")                \
     X(STATE, "_state", "State")                                \
     X(EXPLAIN, "_explain", "explain")                          \
     X(LENGTH, "_objects", "length")                            \

@@ -15,7 +15,7 @@ typedef struct VmObject {
     ModuleState *state;
     VM *vm;            /* NULL before __init__, and once freed */
     Host host;         /* the VM points here */
-    PyObject *loaders; /* a list, parallel to vm->loaders as far as it goes; None for one not yet wrapped */
+    PyObject *loaders; /* a list of their objects, the built-in ones first; None where one was let go */
     PyObject *misses;  /* weak references to exceptions whose help has yet to be worked out */
     Py_ssize_t misses_pruned;
     size_t pins;
@@ -25,8 +25,9 @@ typedef struct VmObject {
     struct Carried *carried;           /* every Python object that the core holds */
     _Atomic(struct Carried *) dropped; /* those that it is done with, to release under the GIL */
     Table wrappers;                    /* a Java object to its JavaObject, without a reference */
-    Table adapters; /* a functional interface to the class that implements it in Python; under the lock */
-    PyObject *kept; /* a list of the stubs, and of the classes that have caches */
+    size_t loaders_due;                /* when to collect: see collect.c */
+    uint64_t bytes_due;
+    bool collecting;
     PyInterpreterState *interpreter;
     atomic_uint java_threads;
     struct Undecoded {
@@ -44,6 +45,7 @@ typedef struct LoaderObject {
     PyObject *name;    /* NULL until it is named or bound */
     PyObject *entries; /* a list of its class path's entries */
     PyObject *history; /* a list of what it has been given, from which `check` makes a replica */
+    PyObject *kept;    /* a list of its classes that have caches, and of the stubs of their methods */
     PyObject *answers; /* a dict of what loadClass has answered since `epoch` */
     size_t epoch;
     unsigned overrides;
@@ -65,6 +67,8 @@ typedef struct ClassObject {
 bool vm_pin(VmObject *owner);
 /* Returns `result`. */
 PyObject *vm_unpin(VmObject *owner, PyObject *result);
+/* Collects and unloads if many loaders have been made since the last time. */
+bool vm_collect_if_due(VmObject *owner);
 /* Frees the VM once nothing pins it. */
 void vm_close(VmObject *owner);
 
@@ -127,6 +131,7 @@ LoaderObject *loader_wrap(Loader *loader);
 /* Binds the loader if its __init__ never did, notices changed overrides in it and its ancestors, and begins
  * a call. */
 bool loader_begin(Call *call, LoaderObject *self);
+void loader_drop_caches(LoaderObject *self);
 bool loader_bind_default(LoaderObject *self);
 bool loader_refresh_hooks(LoaderObject *self);
 /* 1, 0, or -1 with an exception. */
@@ -140,6 +145,7 @@ bool loader_remember(LoaderObject *self, const char *kind, PyObject *what);
 
 /* The methods of ClassLoader and Class that have files of their own. */
 PyObject *loader_load_all(LoaderObject *self, PyObject *args, PyObject *keywords);
+PyObject *loader_why_alive(LoaderObject *self, PyObject *unused);
 PyObject *loader_audit(LoaderObject *self, PyObject *args);
 PyObject *loader_get_resource(LoaderObject *self, PyObject *args, PyObject *keywords);
 PyObject *loader_get_resources(LoaderObject *self, PyObject *args, PyObject *keywords);

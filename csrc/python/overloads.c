@@ -216,6 +216,10 @@ static uintptr_t shape_of(const Argument *argument)
 Choice overloads_choose(Thread *thread, Overloads *overloads, const Argument *arguments, size_t count,
                         Buffer *refusal)
 {
+    if (overloads->unloaded != thread->vm->stats.loaders_unloaded) {
+        overloads->unloaded = thread->vm->stats.loaders_unloaded;
+        memset(overloads->remembered, 0, sizeof overloads->remembered);
+    }
     for (size_t i = 0; i < REMEMBERED_CHOICES; i++) {
         const struct Remembered *entry = &overloads->remembered[i];
         size_t same = 0;

@@ -28,6 +28,7 @@ typedef struct Overloads {
         uintptr_t shapes[REMEMBERED_ARGUMENTS];
     } remembered[REMEMBERED_CHOICES];
     unsigned next;
+    uint64_t unloaded; /* the VM's count of loaders when these were good: a shape is a class's address */
 } Overloads;
 
 /* These need no lock, and are false when memory runs out. */

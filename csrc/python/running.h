@@ -20,6 +20,9 @@ typedef struct Carried {
 /* Needs the GIL. NULL, without an exception, when memory runs out. */
 Carried *carry(VmObject *owner, PyObject *object);
 
+/* Its `release`, which needs no GIL. */
+void carried_drop(Foreign *foreign);
+
 static inline void carried_release(Carried *carried)
 {
     if (carried)
@@ -76,6 +79,7 @@ bool run_leave(Run *run);
 Thread *run_begin(Run *run, VmObject *owner);
 
 /* The methods of VM, Class and JavaObject that have files of their own. */
+PyObject *vm_gc(VmObject *self, PyObject *unused);
 PyObject *vm_stub(VmObject *self, PyObject *args);
 PyObject *array_subscript(JavaObject *self, PyObject *key);
 int array_assign(JavaObject *self, PyObject *key, PyObject *given);

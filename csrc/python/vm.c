@@ -101,9 +101,8 @@ static bool start(VmObject *self, const VmOptions *options, const RuntimeOptions
         return py_raise(self->state, &error);
     VM *vm = self->vm;
     bool ok = (runtime_new(vm, running, &error) || py_raise(self->state, &error)) &&
-              (self->loaders = PyList_New(0)) && (self->misses = PyList_New(0)) &&
-              (self->kept = PyList_New(0)) && loader_wrap(vm->boot) && loader_wrap(vm->platform) &&
-              loader_wrap(vm->app);
+              (self->loaders = PyList_New(0)) && (self->misses = PyList_New(0)) && loader_wrap(vm->boot) &&
+              loader_wrap(vm->platform) && loader_wrap(vm->app);
     /* Leaving a call shows the warnings that starting gave. */
     Call call;
     ok = ok && call_begin(&call, self);
@@ -154,7 +153,6 @@ static int vm_traverse(VmObject *self, visitproc visit, void *arg)
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(self->loaders);
     Py_VISIT(self->misses);
-    Py_VISIT(self->kept);
     return vm_traverse_carried(self, visit, arg);
 }
 
@@ -197,15 +195,17 @@ static PyObject *vm_get_loaders(VmObject *self, void *Py_UNUSED(unused))
     Call call;
     if (!call_begin(&call, self))
         return NULL;
-    Arena arena = {0};
-    size_t count = self->vm->loaders.count;
-    Loader **loaders =
-        (Loader **)arena_copy(&arena, (void *)self->vm->loaders.items, count * sizeof(Loader *));
-    PyObject *list = !call_leave(&call) ? NULL : loaders ? PyList_New(0) : PyErr_NoMemory();
-    for (size_t i = 0; list && loaders && i < count; i++)
-        if (!py_append(list, Py_XNewRef(loader_wrap(loaders[i]))))
+    /* Without its object a loader could be unloaded once the lock is given up. With Python's collector off,
+     * making one runs no Python. */
+    int collecting = PyGC_Disable();
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < self->vm->loaders.count; i++)
+        if (!py_append(list, Py_XNewRef(loader_wrap(self->vm->loaders.items[i]))))
             Py_CLEAR(list);
-    arena_free(&arena);
+    if (collecting)
+        PyGC_Enable();
+    if (!call_leave(&call))
+        Py_CLEAR(list);
     return vm_unpin(self, list);
 }
 
@@ -231,15 +231,17 @@ static PyObject *vm_stats(VmObject *self, PyObject *Py_UNUSED(unused))
         return vm_unpin(self, NULL);
     typedef unsigned long long Count;
     return vm_unpin(
-        self, Py_BuildValue(
-                  "{sK sK sK sK sd sK sd sK sK sK sK sK sK sd}", "classes_loaded",
-                  (Count)stats.classes_loaded, "classes_linked", (Count)stats.classes_linked, "bytes_loaded",
-                  (Count)stats.bytes_loaded, "delegations", (Count)stats.delegations, "delegation_time",
-                  (double)stats.delegation_time / 1e9, "find_class_calls", (Count)stats.find_class_calls,
-                  "find_class_time", (double)stats.find_class_time / 1e9, "loaders", (Count)loaders,
-                  "symbols", (Count)symbols_count(self->vm->symbols), "heap_used", (Count)heap.used,
-                  "heap_committed", (Count)heap.committed, "heap_limit", (Count)heap.limit, "collections",
-                  (Count)heap.collections, "collection_time", (double)heap.collection_time / 1e9));
+        self,
+        Py_BuildValue("{sK sK sK sK sK sK sd sK sd sK sK sK sK sK sK sd}", "classes_loaded",
+                      (Count)stats.classes_loaded, "classes_unloaded", (Count)stats.classes_unloaded,
+                      "loaders_unloaded", (Count)stats.loaders_unloaded, "classes_linked",
+                      (Count)stats.classes_linked, "bytes_loaded", (Count)stats.bytes_loaded, "delegations",
+                      (Count)stats.delegations, "delegation_time", (double)stats.delegation_time / 1e9,
+                      "find_class_calls", (Count)stats.find_class_calls, "find_class_time",
+                      (double)stats.find_class_time / 1e9, "loaders", (Count)loaders, "symbols",
+                      (Count)symbols_count(self->vm->symbols), "heap_used", (Count)heap.used,
+                      "heap_committed", (Count)heap.committed, "heap_limit", (Count)heap.limit, "collections",
+                      (Count)heap.collections, "collection_time", (double)heap.collection_time / 1e9));
 }
 
 static PyObject *vm_start_trace(VmObject *self, PyObject *Py_UNUSED(unused))
@@ -322,19 +324,6 @@ static PyObject *vm_misses(VmObject *self, PyObject *Py_UNUSED(unused))
     return vm_unpin(self, alive);
 }
 
-static PyObject *vm_gc(VmObject *self, PyObject *Py_UNUSED(unused))
-{
-    Call call;
-    if (!call_begin(&call, self))
-        return NULL;
-    Scope scope;
-    if (self->vm->runtime->phase == BOOTED && scope_enter(call.thread, &scope)) {
-        threads_collect(call.thread, true);
-        scope_leave(call.thread, &scope);
-    }
-    return call_return_none(&call);
-}
-
 static const LoaderRole roles[] = {ROLE_BOOT, ROLE_PLATFORM, ROLE_APP};
 
 static PyGetSetDef vm_getset[] = {
@@ -352,7 +341,8 @@ static PyGetSetDef vm_getset[] = {
 static PyMethodDef vm_methods[] = {
     {"close", AS_METHOD(vm_close_method), METH_NOARGS, "close($self, /)\n--\n\nFrees the VM."},
     {"gc", AS_METHOD(vm_gc), METH_NOARGS,
-     "gc($self, /)\n--\n\nCollects Java's garbage, soft references included."},
+     "gc($self, /)\n--\n\nCollects garbage, soft references included, and unloads each loader that nothing "
+     "reaches."},
     {"_stub", AS_METHOD(vm_stub), METH_VARARGS, NULL},
     {"_stats", AS_METHOD(vm_stats), METH_NOARGS, NULL},
     {"_start_trace", AS_METHOD(vm_start_trace), METH_NOARGS, NULL},

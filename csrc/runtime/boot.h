@@ -14,6 +14,9 @@ bool runtime_run_shutdown_hooks(Thread *thread);
 /* Fills in what a new java.lang.Class says of its class: loader, module, component type and so on. */
 bool mirror_fill(Thread *thread, Class *cls, Object *mirror);
 
+/* For the collector, before it unloads: forgets the modules and protection domains that it has not marked. */
+void boot_forget_unloading(Runtime *runtime);
+
 /* Its java.lang.ClassLoader, made if need be; NULL for the boot loader. Sticky. */
 Object *loader_object(Thread *thread, Loader *loader);
 /* The reverse; the boot loader for null. */

@@ -46,6 +46,8 @@ void runtime_free(VM *vm)
     table_free(&runtime->natives);
     table_free(&runtime->initializers);
     table_free(&runtime->failures);
+    table_free(&runtime->adapters);
+    table_free(&runtime->foreign_calls);
     free(runtime->calls);
     arena_free(&runtime->arena);
     free(runtime);

@@ -61,7 +61,10 @@ typedef struct Runtime {
     Table natives;       /* a class's name to its first entry */
     Table initializers;  /* a class being initialized to the JavaThread that does it */
     Table failures;      /* an erroneous class to a description of what its initializer threw */
+    Table adapters;      /* a functional interface to the class that implements it for the host */
     struct CallCache *calls;
+    Table
+        foreign_calls; /* each call that may have cached a class of a loader that can go, to its own loader */
     const struct Offsets *offsets; /* what the shortcuts need */
     Class *string_class, *class_class, *arrays[8];
     Class *host_class;          /* the caller that caller-sensitive methods see when the host calls them */

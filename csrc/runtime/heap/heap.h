@@ -18,7 +18,7 @@ Object *primitive_array_new(Thread *thread, char kind, int64_t length);
 Object *bytes_new(Thread *thread, Text bytes);
 Object *object_clone(Thread *thread, const Object *object);
 
-/* A `thorough` collection clears soft references too. */
+/* Also unloads, even where there is no heap. A `thorough` collection clears soft references too. */
 void heap_collect(Thread *thread, bool thorough);
 
 /* Counts memory outside the heap against its limit. False with an OutOfMemoryError. */

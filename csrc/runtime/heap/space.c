@@ -197,9 +197,8 @@ Object *heap_allocate(Thread *thread, size_t size)
     heap_stress(thread);
     collect_if_due(thread);
     unsigned size_class = size_class_of(size);
-    bool possible = size <= runtime_of(thread)->options.max_heap;
-    Object *object = possible ? try_allocate(thread, size, size_class) : NULL;
-    for (int attempt = 0; possible && !object && attempt < 2; attempt++) {
+    Object *object = try_allocate(thread, size, size_class);
+    for (int attempt = 0; !object && attempt < 2; attempt++) {
         heap_collect(thread, attempt);
         object = try_allocate(thread, size, size_class);
     }

@@ -20,6 +20,9 @@ static inline CallCache *call_cache_entry(const Runtime *runtime, const Instruct
     return &runtime->calls[(((uintptr_t)site >> 4) ^ hash_pointer(cls)) % CALL_CACHE_SIZE];
 }
 
+/* Due before loaders are unloaded. */
+void call_caches_clear(Runtime *runtime);
+
 /* Runs `frame`, whose caller is one of C's, to its end. */
 Value interpret(Thread *thread, Frame *frame);
 

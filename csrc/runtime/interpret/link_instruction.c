@@ -219,10 +219,25 @@ Routine *select_routine(Thread *thread, Frame *frame, Class *receiver)
     }
     Method *selected = select_virtual(thread, receiver->component ? receiver->super : receiver, resolved);
     Routine *routine = selected ? routine_of(thread, selected) : NULL;
+    if (routine && receiver->loader->role == ROLE_CUSTOM && receiver->loader != from->loader &&
+        !table_put(&runtime_of(thread)->foreign_calls, frame->pc, from->loader)) {
+        fail_no_memory(&thread->error);
+        return NULL;
+    }
     if (routine)
         *call_cache_entry(runtime_of(thread), frame->pc, receiver) =
             (CallCache){frame->pc, receiver, routine};
     return routine;
+}
+
+void call_caches_clear(Runtime *runtime)
+{
+    for (uint32_t i = 0; i < runtime->foreign_calls.capacity; i++)
+        if (runtime->foreign_calls.slots[i].key)
+            ((Instruction *)runtime->foreign_calls.slots[i].key)[1].x.cls = NULL;
+    table_free(&runtime->foreign_calls);
+    if (runtime->calls)
+        memset(runtime->calls, 0, CALL_CACHE_SIZE * sizeof *runtime->calls);
 }
 
 static Method *method_of_member(Thread *thread, const Object *member)

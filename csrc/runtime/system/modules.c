@@ -3,6 +3,7 @@
 #include "runtime/system/system.h"
 
 #include "loader/loader.h"
+#include "runtime/heap/space.h"
 
 Object *class_module_object(Thread *thread, const Class *cls)
 {
@@ -128,16 +129,38 @@ NATIVE(define_module)
 /* Adds `module` to a list that belongs to `owner`. */
 static void grant(Thread *thread, Loader *owner, Grantee **list, const Object *module)
 {
-    const void *key = table_get(&boot_of(thread)->modules, module);
-    if (!key)
-        key = loader_of_module(thread, module);
+    const void *named = table_get(&boot_of(thread)->modules, module);
+    const Loader *loader = loader_of_module(thread, module);
     if (thread->error)
         return;
-    Grantee *added = arena_copy(&owner->arena, &(Grantee){*list, key}, sizeof *added);
-    if (added)
-        *list = added;
-    else
+    Grantee *added = malloc(sizeof *added);
+    if (!added || !VECTOR_PUSH(&thread->vm->grantees, added)) {
+        free(added);
         fail_no_memory(&thread->error);
+        return;
+    }
+    *added = (Grantee){*list, named ? named : loader, list, owner, loader};
+    *list = added;
+}
+
+static bool module_is_dead(const void *object, void *module, void *heap)
+{
+    (void)module;
+    return !heap_is_marked(heap, object);
+}
+
+static bool domain_is_dead(const void *source, void *object, void *heap)
+{
+    (void)source;
+    return !heap_is_marked(heap, object);
+}
+
+void boot_forget_unloading(Runtime *runtime)
+{
+    if (!runtime->boot || !runtime->heap)
+        return;
+    table_remove_where(&runtime->boot->modules, module_is_dead, runtime->heap);
+    table_remove_where(&runtime->boot->domains, domain_is_dead, runtime->heap);
 }
 
 /* The record of a named module that is about to change; NULL when there is nothing to note. */
