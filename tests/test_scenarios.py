@@ -1,8 +1,11 @@
 """Generated hierarchies and loader graphs get HotSpot's answer; `--scenarios=5000` runs more."""
 
+from collections import Counter
+
 import pytest
 
-from support.builder import ABSTRACT, PRIVATE, PUBLIC, ClassBuilder, classes, interface
+import classloader as cl
+from support.builder import ABSTRACT, INTERFACE, PRIVATE, PUBLIC, STATIC, ClassBuilder, classes, interface
 from support.generator import generate
 from support.hierarchy import TELLING
 from support.referee import JVMDied
@@ -64,6 +67,24 @@ def answered(referee, jdk, seeds):
             yield seed, scenario, None
 
 
+def varies_on_8(scenario):
+    """Whether a static or private method may meet one of HotSpot 8's stubs: see docs/testing.md."""
+    hidden, inherited = set(), Counter()
+    for step in scenario.steps:
+        files = step.arguments[0].values() if step.kind == "loader" else step.arguments
+        for data in files:
+            try:
+                parsed = cl.parse(data) if isinstance(data, bytes) else None
+            except cl.ClassFormatError:
+                continue
+            for method in parsed.methods if parsed else ():
+                if method.flags & (STATIC | PRIVATE):
+                    hidden.add((method.name, method.descriptor))
+                elif parsed.flags & INTERFACE:
+                    inherited[method.name, method.descriptor] += 1
+    return any(inherited[signature] > 1 for signature in hidden)
+
+
 @pytest.mark.jdks(17)
 def test_the_scenarios_reach_every_rule(referee, jdk):
     seen = {
@@ -88,6 +109,8 @@ def test_scenarios_get_hotspots_answers(referee, ours, jdk, pytestconfig):
             continue
         if jdk.feature == 8:  # Our messages are those of the later JDKs, which name the loaders.
             actual, expected = verdicts(actual), verdicts(expected)
+        if jdk.feature == 8 and actual != expected and varies_on_8(scenario):
+            continue
         compared += 1
         pairs = [pair for pair in zip(expected, actual, strict=True) if pair[0] != pair[1]]
         differences += ["seed {}\n  HotSpot: {}\n  ours:    {}".format(seed, *pair) for pair in pairs[:1]]
