@@ -325,3 +325,21 @@ def test_a_scala_program(jdk, corpus, fetch):
         jars=fetch(["org.scala-lang:scala-compiler:2.13.18"]) + chosen(corpus, "scala-reflect"),
         libraries=chosen(corpus, "scala-library"),
     )
+
+
+def test_libraries_that_read_a_direct_buffers_address(jdk, corpus):
+    source = """
+    import com.google.protobuf.CodedOutputStream;
+    import io.netty.buffer.*;
+    public class Direct {
+        public static void main(String[] args) throws Exception {
+            ByteBuf pooled = PooledByteBufAllocator.DEFAULT.directBuffer(16).writeLong(42).writeShort(7);
+            System.out.println(pooled.readLong() + " " + ByteBufUtil.hexDump(pooled));
+            java.nio.ByteBuffer buffer = java.nio.ByteBuffer.allocateDirect(64);
+            CodedOutputStream out = CodedOutputStream.newInstance(buffer);
+            out.writeString(1, "h\\u00e9llo");
+            out.flush();
+            System.out.println(buffer.flip().getLong());
+        }
+    }"""
+    assert_same_output(jdk, source, classpath=chosen(corpus, "netty-buffer", "netty-common", "protobuf-java"))

@@ -176,7 +176,8 @@ INLINE void store(void *address, char kind, Value value)
 
 INLINE Value get(Thread *thread, const Value *args, char kind, bool for_user)
 {
-    const void *address = locate(thread, args, kind, NO_VALUE, for_user);
+    /* A number gives no power, and libraries read a direct buffer's address this way. */
+    const void *address = locate(thread, args, kind, NO_VALUE, for_user && kind == 'L');
     return address ? load(args, address, kind) : NO_VALUE;
 }
 
