@@ -23,15 +23,14 @@ static bool find_names(Verifier *v)
 {
     KnownNames *known = &v->space->known;
     if (!known->object) {
-#define X(name) known->name = verifier_intern(v, symbol_text(v->vm->known.name));
-        X(string)
-        X(class_)
-        X(throwable)
-        X(cloneable)
-        X(serializable)
-        X(method_handle) X(method_type)
-#undef X
-            known->object = v->stopped ? 0 : verifier_intern(v, symbol_text(v->vm->known.object));
+        known->string = verifier_intern(v, symbol_text(v->vm->known.string));
+        known->class_ = verifier_intern(v, symbol_text(v->vm->known.class_));
+        known->throwable = verifier_intern(v, symbol_text(v->vm->known.throwable));
+        known->cloneable = verifier_intern(v, symbol_text(v->vm->known.cloneable));
+        known->serializable = verifier_intern(v, symbol_text(v->vm->known.serializable));
+        known->method_handle = verifier_intern(v, symbol_text(v->vm->known.method_handle));
+        known->method_type = verifier_intern(v, symbol_text(v->vm->known.method_type));
+        known->object = v->stopped ? 0 : verifier_intern(v, symbol_text(v->vm->known.object));
     }
     v->this_name = verifier_intern(v, symbol_text(v->def->name));
     v->super_name = v->def->super_name ? verifier_intern(v, symbol_text(v->def->super_name)) : 0;
