@@ -12,11 +12,14 @@ if TYPE_CHECKING:
 
     from ._core import ClassFile
     from ._explain import Explanation
+    from ._histogram import Histogram
     from ._jar import write_jar
     from ._javac import compile
+    from ._layout import Layout, layout
     from ._objects import to_python
     from ._records import LoadResult, Reference, Resource
     from ._state import State
+    from ._threads import ThreadDump
     from ._trace import Event, Trace
     from .checking import check
     from .checking.findings import Finding
@@ -28,14 +31,18 @@ else:
         "Event": "_trace",
         "Explanation": "_explain",
         "Finding": "checking.findings",
+        "Histogram": "_histogram",
+        "Layout": "_layout",
         "LoadResult": "_records",
         "Reference": "_records",
         "Report": "checking.report",
         "Resource": "_records",
         "State": "_state",
+        "ThreadDump": "_threads",
         "Trace": "_trace",
         "check": "checking",
         "compile": "_javac",
+        "layout": "_layout",
         "to_python": "_objects",
         "write_jar": "_jar",
     }
@@ -61,13 +68,16 @@ __all__ = [
     "Explanation",
     "Field",
     "Finding",
+    "Histogram",
     "JavaObject",
+    "Layout",
     "LoadResult",
     "Method",
     "Reference",
     "Report",
     "Resource",
     "State",
+    "ThreadDump",
     "Trace",
     "URLClassLoader",
     "check",
@@ -75,6 +85,7 @@ __all__ = [
     "compile",
     "current_vm",
     "forName",
+    "layout",
     "parse",
     "to_python",
     "write_jar",

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from ._text import columns
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._core import Class, Field, Method
@@ -90,3 +92,19 @@ class Stats(dict[str, int | float]):
         if name not in self:
             raise AttributeError(f"no statistic is called {name!r}; there are {', '.join(self)}")
         return self[name]
+
+    def _rows(self) -> list[tuple[str, str]]:
+        def shown(name: str, value: float) -> str:
+            if name.endswith("_time"):
+                return f"{value * 1000:,.1f} ms"
+            return f"{value:,} bytes" if name.startswith("heap_") else f"{value:,}"
+
+        return [(name, shown(name, value)) for name, value in self.items()]
+
+    def __repr__(self) -> str:
+        return columns(self._rows(), "<>")
+
+    def _repr_html_(self) -> str:
+        from .display_running import table
+
+        return table((), self._rows(), "<>")

@@ -16,3 +16,15 @@ def count(number: int, noun: str) -> str:
 def abridged(items: list[str], limit: int) -> list[str]:
     """At most `limit` items, the last of which says how many were left out."""
     return items if len(items) <= limit else [*items[: limit - 1], f"and {len(items) - limit + 1:,} more"]
+
+
+def columns(rows: "list[tuple[str, ...]] | list[tuple[str, str]]", alignments: str) -> str:
+    """A table in plain text. `alignments` has "<" or ">" for each column."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map("{:{}{}}".format, row, alignments, widths)).rstrip() for row in cells)
+
+
+def binary_name(internal: str) -> str:
+    """A class's name as Java spells it. A hidden class's has a slash where the VM keeps a dot."""
+    return internal.translate({ord("/"): ".", ord("."): "/"})

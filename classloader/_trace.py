@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Event(NamedTuple):
     """One thing that happened to one class."""
 
-    kind: str  # "delegate", "define" or "link"
+    kind: str  # "delegate", "define", "link", "initialize" or "unload"
     name: str
     loader: str  # the loader's name
     trigger: str | None  # what made it necessary
@@ -69,3 +69,8 @@ class Trace:
 
     def __repr__(self) -> str:
         return f"<Trace of {len(self.events):,} events>"
+
+    def _repr_html_(self) -> str:
+        from .display_running import trace_html
+
+        return trace_html(self.events)

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
     from ._classpath import ClassPath, Entry, StrPath
     from ._help import Catalog
+    from ._histogram import Histogram
     from ._records import Stats
+    from ._threads import ThreadDump
     from ._trace import Trace
 
 _entered: ContextVar[tuple[VM, ...]] = ContextVar("classloader.entered", default=())
@@ -101,8 +103,21 @@ class VM(_core.VM):
 
         return Stats(self._stats())
 
+    def histogram(self) -> Histogram:
+        """Collects as `gc()` does, then counts the live objects of each class, as `jmap -histo:live` does."""
+        from ._histogram import histogram_of
+
+        self.gc()
+        return histogram_of(self._histogram())
+
+    def threads(self) -> ThreadDump:
+        """Each Java thread's state, frames and locks, and any deadlocks, as `jstack` gives them."""
+        from ._threads import dump_of
+
+        return dump_of(self._threads())
+
     def trace(self) -> Trace:
-        """Records delegation, definition and linking from now until the end of the `with` block."""
+        """Records what happens to classes from now until the end of the `with` block."""
         from ._trace import Trace
 
         return Trace(self)

@@ -16,8 +16,8 @@ from ._state import State
 from ._text import abridged, count, printable
 from ._vm import VM
 
-_GREY, _BLUE, _GREEN, _AMBER = "#8a8f98", "#3b82f6", "#22a559", "#e08a00"
-_OUTCOME_COLOURS = {"found": _GREEN, "cached": _GREEN, "overridden": _AMBER, "delegated": _BLUE}
+GREY, BLUE, GREEN, AMBER = "#8a8f98", "#3b82f6", "#22a559", "#e08a00"
+_OUTCOME_COLOURS = {"found": GREEN, "cached": GREEN, "overridden": AMBER, "delegated": BLUE}
 _BOX_WIDTH, _BOX_HEIGHT, _ROW, _INDENT, _STEP = 330, 44, 58, 28, 74
 _MOST_LOADERS = 40
 _MOST_MEMBERS = 200
@@ -30,7 +30,7 @@ def escape(text: object) -> str:
     return html.escape(printable(str(text))).replace("$", "<span>$</span>")
 
 
-def _label(x: float, y: float, text: str, room: int, attributes: str = "") -> str:
+def label(x: float, y: float, text: str, room: int, attributes: str = "") -> str:
     """SVG text of at most `room` characters; a longer one is whole in its tooltip."""
     text = printable(text)
     shown, title = (text, "") if len(text) <= room else (f"{text[: room - 1]}…", text)
@@ -38,7 +38,7 @@ def _label(x: float, y: float, text: str, room: int, attributes: str = "") -> st
     return f'<text x="{x}" y="{y}" fill="currentColor" {attributes}>{html.escape(shown)}{tooltip}</text>'
 
 
-def _svg(width: int, height: int, description: str, parts: Iterable[str]) -> str:
+def svg(width: int, height: int, description: str, parts: Iterable[str]) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" role="img" aria-label="{html.escape(printable(description))}" '
@@ -46,8 +46,8 @@ def _svg(width: int, height: int, description: str, parts: Iterable[str]) -> str
     )
 
 
-def _line(path: str, attributes: str = "") -> str:
-    return f'<path d="{path}" fill="none" stroke="{_GREY}" {attributes}/>'
+def line(path: str, attributes: str = "") -> str:
+    return f'<path d="{path}" fill="none" stroke="{GREY}" {attributes}/>'
 
 
 def _box(x: int, y: int, loader: ClassLoader, remark: str, colour: str) -> str:
@@ -61,9 +61,9 @@ def _box(x: int, y: int, loader: ClassLoader, remark: str, colour: str) -> str:
     return (
         f'<rect x="{x}" y="{y}" width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="6" '
         f'fill="{colour}" fill-opacity="0.14" stroke="{colour}"/>'
-        + _label(x + 10, y + 18, loader.name, 24, 'font-size="13" font-weight="bold"')
-        + _label(x + _BOX_WIDTH - 10, y + 18, remark, 20, 'text-anchor="end"')
-        + _label(x + 10, y + 35, detail, 50, 'opacity="0.8"')
+        + label(x + 10, y + 18, loader.name, 24, 'font-size="13" font-weight="bold"')
+        + label(x + _BOX_WIDTH - 10, y + 18, remark, 20, 'text-anchor="end"')
+        + label(x + 10, y + 35, detail, 50, 'opacity="0.8"')
     )
 
 
@@ -91,10 +91,10 @@ def _tree_html(vm: VM, chosen: ClassLoader | None) -> str:
         x, y = 1 + depth * _INDENT, 1 + row * _ROW
         if depth:
             top = 1 + rows[id(loader.parent)] * _ROW + _BOX_HEIGHT
-            parts.append(_line(f"M{x - _INDENT // 2} {top}V{y + _BOX_HEIGHT // 2}H{x}"))
-        colour = _BLUE if loader is chosen else _GREY
+            parts.append(line(f"M{x - _INDENT // 2} {top}V{y + _BOX_HEIGHT // 2}H{x}"))
+        colour = BLUE if loader is chosen else GREY
         parts.append(_box(x, y, loader, count(len(loader.classes), "class"), colour))
-    picture = _svg(deepest * _INDENT + _BOX_WIDTH + 2, len(rows) * _ROW, "The tree of class loaders", parts)
+    picture = svg(deepest * _INDENT + _BOX_WIDTH + 2, len(rows) * _ROW, "The tree of class loaders", parts)
     left_out = len(loaders) - len(rows)
     return f"<div>{picture}{f'<p>and {left_out:,} more</p>' if left_out > 0 else ''}</div>"
 
@@ -113,13 +113,13 @@ def _walk_parts(steps: Sequence[Step], middles: dict[int, int]) -> Iterator[str]
     """Time runs to the right, and each step lies in its loader's lane."""
     points = [(_BOX_WIDTH + 46 + index * _STEP, middles[id(step.loader)]) for index, step in enumerate(steps)]
     for (x0, y0), (x1, y1) in pairwise(points):
-        yield _line(f"M{x0 + 11} {y0}C{x0 + 50} {y0} {x1 - 50} {y1} {x1 - 17} {y1}", 'stroke-width="1.5"')
-        yield f'<path d="M{x1 - 11} {y1}l-7 -4v8z" fill="{_GREY}"/>'
+        yield line(f"M{x0 + 11} {y0}C{x0 + 50} {y0} {x1 - 50} {y1} {x1 - 17} {y1}", 'stroke-width="1.5"')
+        yield f'<path d="M{x1 - 11} {y1}l-7 -4v8z" fill="{GREY}"/>'
     for number, (step, (x, y)) in enumerate(zip(steps, points, strict=True), 1):
-        colour = _OUTCOME_COLOURS.get(step.outcome, _GREY)
+        colour = _OUTCOME_COLOURS.get(step.outcome, GREY)
         yield f'<circle cx="{x}" cy="{y}" r="11" fill="{colour}" fill-opacity="0.3" stroke="{colour}"/>'
-        yield _label(x, y + 4, str(number), 4, 'text-anchor="middle" font-weight="bold"')
-        yield _label(x, y + 25, step.outcome, 12, 'text-anchor="middle"')
+        yield label(x, y + 4, str(number), 4, 'text-anchor="middle" font-weight="bold"')
+        yield label(x, y + 25, step.outcome, 12, 'text-anchor="middle"')
 
 
 def explanation_html(explanation: Explanation) -> str:
@@ -127,11 +127,11 @@ def explanation_html(explanation: Explanation) -> str:
     parts, middles = [], {}
     for row, loader in enumerate(reversed(ancestry(explanation.asked))):
         if loader is explanation.loader:
-            remark, colour = "answers" if explanation.certain else "answers by default", _GREEN
+            remark, colour = "answers" if explanation.certain else "answers by default", GREEN
         elif any(copy.loader is loader for copy in explanation.shadowed):
-            remark, colour = "shadowed copy", _AMBER
+            remark, colour = "shadowed copy", AMBER
         else:
-            remark, colour = "", _GREY
+            remark, colour = "", GREY
         parts.append(_box(1, 1 + row * _ROW, loader, remark, colour))
         middles[id(loader)] = row * _ROW + _BOX_HEIGHT // 2 - 4
     parts += _walk_parts(explanation.steps, middles)
@@ -139,7 +139,7 @@ def explanation_html(explanation: Explanation) -> str:
     remarks = [f"Shadowed: {copy} ({copy.loader.name})" for copy in explanation.shadowed] + explanation.hints
     return (
         f"<div><p><b>{escape(explanation.verdict)}</b></p>"
-        + _svg(width, len(middles) * _ROW, "; ".join(map(str, explanation.steps)), parts)
+        + svg(width, len(middles) * _ROW, "; ".join(map(str, explanation.steps)), parts)
         + "".join(f"<p>{escape(remark)}</p>" for remark in remarks)
         + "</div>"
     )
@@ -154,7 +154,7 @@ def _members(noun: str, members: Sequence[Field | Method]) -> str:
 def _life_cycle(state: State) -> str:
     phases = dict.fromkeys([State.LOADED, State.VERIFIED, State.LINKED, state])
     marked = (
-        f"font-weight:bold;padding:1px 7px;border-radius:9px;border:1px solid {_GREEN};background:{_GREEN}30"
+        f"font-weight:bold;padding:1px 7px;border-radius:9px;border:1px solid {GREEN};background:{GREEN}30"
     )
     return " → ".join(f'<span style="{marked if p is state else "opacity:0.65"}">{p}</span>' for p in phases)
 

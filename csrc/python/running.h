@@ -80,6 +80,8 @@ Thread *run_begin(Run *run, VmObject *owner);
 
 /* The methods of VM, Class and JavaObject that have files of their own. */
 PyObject *vm_gc(VmObject *self, PyObject *unused);
+PyObject *vm_histogram(VmObject *self, PyObject *unused);
+PyObject *vm_threads(VmObject *self, PyObject *unused);
 PyObject *vm_stub(VmObject *self, PyObject *args);
 PyObject *array_subscript(JavaObject *self, PyObject *key);
 int array_assign(JavaObject *self, PyObject *key, PyObject *given);

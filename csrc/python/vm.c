@@ -345,6 +345,8 @@ static PyMethodDef vm_methods[] = {
      "reaches."},
     {"_stub", AS_METHOD(vm_stub), METH_VARARGS, NULL},
     {"_stats", AS_METHOD(vm_stats), METH_NOARGS, NULL},
+    {"_histogram", AS_METHOD(vm_histogram), METH_NOARGS, NULL},
+    {"_threads", AS_METHOD(vm_threads), METH_NOARGS, NULL},
     {"_start_trace", AS_METHOD(vm_start_trace), METH_NOARGS, NULL},
     {"_drain_trace", AS_METHOD(vm_drain_trace), METH_VARARGS, NULL},
     {"_unresolved_module", AS_METHOD(vm_unresolved_module), METH_O, NULL},

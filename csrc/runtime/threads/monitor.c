@@ -35,6 +35,14 @@ static Entrant *first_blocked(const Scheduler *scheduler, const Object *object)
     return entrant;
 }
 
+Object *monitor_awaited(const Scheduler *scheduler, const Runner *runner)
+{
+    const Entrant *entrant = scheduler->entrants;
+    while (entrant && entrant->runner != runner)
+        entrant = entrant->next;
+    return entrant ? entrant->object : NULL;
+}
+
 /* Makes the monitor free, or the next thread's. */
 static void pass_on(Runtime *runtime, Object *object)
 {

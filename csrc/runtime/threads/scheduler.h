@@ -91,6 +91,8 @@ void join_system_threads(Scheduler *scheduler, bool all);
 bool monitor_wait(Thread *thread, Object *object, uint64_t until);
 /* The caller need not own the monitor. */
 void monitor_notify(Thread *thread, Object *object, bool all);
+/* The object whose monitor it is blocked on or waits on, or NULL. */
+Object *monitor_awaited(const Scheduler *scheduler, const Runner *runner);
 /* False with an IllegalMonitorStateException. */
 bool monitor_check_owner(Thread *thread, const Object *object);
 
