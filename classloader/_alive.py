@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import html
 import sys
 from collections.abc import Iterator, Mapping
 from inspect import CO_OPTIMIZED
@@ -27,7 +26,9 @@ class Retention(list[str]):
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        return f"<ol>{''.join(f'<li><code>{html.escape(step)}</code></li>' for step in self)}</ol>"
+        from .display import escape
+
+        return f"<ol>{''.join(f'<li><code>{escape(step)}</code></li>' for step in self)}</ol>"
 
 
 def explain_alive(loader: ClassLoader, found: list[object]) -> Retention:
