@@ -13,8 +13,9 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED := LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0:handle_segv=0:allocator_may_return_null=1:abort_on_error=1 \
 	UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 PYTHONMALLOC=malloc
+THREADED := --jdk=17 -k "python_threads or threads_agree or threads_define or on_every_thread"
 
-.PHONY: build demo test sanitize lint format bench clean system test-inputs
+.PHONY: build demo test sanitize tsan lint format bench clean system test-inputs
 .NOTPARALLEL:
 
 build: .venv/.has-build
@@ -32,6 +33,13 @@ sanitize: test-inputs
 	export CFLAGS="-g -fno-omit-frame-pointer $(SANITIZERS)" LDFLAGS="$(SANITIZERS)"; \
 		$(BUILD) --build-lib build/sanitize --build-temp build/sanitize/objects
 	trap '$(BUILD)' EXIT; trap 'exit 130' INT; $(SANITIZED) $(BIN)/python -m pytest --capture=sys $(PYTEST_ARGS)
+
+tsan: test-inputs
+	export CFLAGS="-g -fsanitize=thread" LDFLAGS="-fsanitize=thread"; \
+		$(BUILD) --build-lib build/tsan --build-temp build/tsan/objects
+	trap '$(BUILD)' EXIT; trap 'exit 130' INT; \
+		TSAN_OPTIONS=halt_on_error=1 $(BIN)/python tests/support/preload.py "$$($(CC) -print-file-name=libtsan.so)" \
+		--capture=sys $(THREADED)
 
 lint: build .venv/.has-lint .venv/.has-test
 	$(BIN)/ruff check

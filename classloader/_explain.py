@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from . import _java_loaders
 from ._classpath import class_file
 from ._core import ClassLoader
-from ._help import ancestry, finds, near_misses
+from ._help import ancestry, near_misses
 from ._records import Record
 from ._text import printable
 
@@ -13,7 +14,7 @@ _WORDING = {
     "delegated": "delegates",
     "found": "finds it",
     "missed": "does not have it",
-    "overridden": "runs Python code that may answer otherwise",
+    "overridden": "runs code that may answer otherwise",
 }
 
 
@@ -52,7 +53,7 @@ class Explanation:
         self.asked = asked
         self.is_resource = is_resource
         #: Each loader's part, in the order of the real search.
-        self.steps = [Step(*step) for step in asked._walk(name, is_resource)]
+        self.steps = self._walk()
         last = self.steps[-1] if self.steps else Step(asked, "missed", None)
         #: Whether the class has been loaded already, so that no source is searched.
         self.cached = last.outcome == "cached"
@@ -61,7 +62,7 @@ class Explanation:
         self.source = last.source if last.outcome == "found" else None
         if self.cached and (cls := ClassLoader.findLoadedClass(last.loader, name)) is not None:
             self.loader, self.source = cls.loader, cls.source
-        #: False when an override in Python takes part: the answer is then that of the default search.
+        #: False when an override takes part: the answer is then that of the default search.
         self.certain = all(step.outcome != "overridden" for step in self.steps)
         #: The other copies in this loader and its parents.
         self.shadowed = self._unused_copies()
@@ -72,10 +73,29 @@ class Explanation:
     def found(self) -> bool:
         return self.loader is not None
 
+    def _copies(self, loader: ClassLoader) -> list[str]:
+        file = self.name if self.is_resource else class_file(self.name)
+        return _java_loaders.copies(loader, file) if loader._made_by_java else loader._copies(file)
+
+    def _walk(self) -> list[Step]:
+        """The core's walk, with the part of the loaders that Java code made filled in."""
+        steps: list[Step] = []
+        for loader, outcome, source in self.asked._walk(self.name, self.is_resource):
+            if loader._made_by_java:
+                is_first = all(step.loader is not loader for step in steps)
+                if is_first and _java_loaders.overrides(loader, self.is_resource):
+                    steps.append(Step(loader, "overridden", None))
+                if outcome == "overridden":
+                    continue
+                if outcome == "missed" and (sources := self._copies(loader)):
+                    return [*steps, Step(loader, "found", sources[0])]
+            steps.append(Step(loader, outcome, source))
+        return steps
+
     def _unused_copies(self) -> list[Copy]:
         copies = []
         for loader in reversed(ancestry(self.asked)):
-            sources = loader._copies(self.name if self.is_resource else class_file(self.name))
+            sources = self._copies(loader)
             if loader is self.loader and self.source in sources:
                 sources.remove(self.source)
             for source in sources:
@@ -117,5 +137,8 @@ def explain(loader: ClassLoader, name: str) -> Explanation:
     """Explains the class called `name`; or the resource, if it has a slash or only a resource matches."""
     if not isinstance(name, str):
         raise TypeError(f"a name must be a str, not {type(name).__name__}")
-    is_resource = "/" in name or (not finds(loader, name) and finds(loader, name, is_resource=True))
-    return Explanation(loader, name, is_resource)
+    first = Explanation(loader, name, "/" in name)
+    if first.found or first.is_resource:
+        return first
+    resource = Explanation(loader, name, True)
+    return resource if resource.found else first

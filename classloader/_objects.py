@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 
-from ._core import Class, JavaObject, class_of, is_a
+from ._core import Class, JavaObject, class_of, counterpart, is_a
 from ._errors import JavaException
 
 TYPE_CHECKING = False
@@ -150,6 +150,7 @@ def _is_container(obj: JavaObject) -> bool:
 def to_python(obj: object) -> Any:
     """A copy in which each array, collection and map is a list, set or dict, and each `byte[]` is bytes.
 
+    A `java.lang.Class` becomes its `Class`, and a `java.lang.ClassLoader` its loader.
     Any other object stays as it is. A key or a set's member that is itself a collection becomes hashable.
     """
     return _convert(obj, {})
@@ -157,7 +158,7 @@ def to_python(obj: object) -> Any:
 
 def _convert(obj: object, copies: dict[int, tuple[object, Any]]) -> Any:
     if not isinstance(obj, JavaObject) or not _is_container(obj):
-        return obj
+        return counterpart(obj)
     if id(obj) in copies:
         return copies[id(obj)][1]
     if is_a(obj, "[B"):

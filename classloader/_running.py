@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ._core import Class, ClassLoader, Method
+from ._core import Class, ClassLoader, Method, counterpart
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._classpath import StrPath
-    from ._records import Resource
     from ._vm import VM
 
 _SHIFTS = {"k": 10, "m": 20, "g": 30}
@@ -59,6 +58,7 @@ def _size(name: str, given: int | str, least: str, most: str) -> int:
 
 def methods_to_stub(vm: VM, given: str | Class, method: str) -> list[Method]:
     """The methods that `VM.stub` is asked to replace."""
+    given = counterpart(given)
     if isinstance(given, Class):
         classes = [given]
     else:
@@ -77,21 +77,6 @@ def methods_to_stub(vm: VM, given: str | Class, method: str) -> list[Method]:
     for each in found:
         if each.flags & _ABSTRACT:
             raise ValueError(f"{each.owner.name}.{name} is abstract: stub it in a class that implements it")
-    return found
-
-
-def java_resources(loader: ClassLoader, name: str, every: bool) -> list[Resource]:
-    """The own resources of a loader that Java code made: all of them, or at most the first."""
-    from ._records import Resource
-
-    java = loader.vm.boot.loadClass("java.lang.Object").cast(loader)
-    found = []
-    for url in java.findResources(name) if every else filter(None, [java.findResource(name)]):
-        stream = url.openStream()
-        try:
-            found.append(Resource(bytes(stream.readAllBytes()), str(url)))
-        finally:
-            stream.close()
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from _thread import RLock
 from contextvars import ContextVar
 
@@ -115,6 +116,11 @@ class VM(_core.VM):
         from ._threads import dump_of
 
         return dump_of(self._threads())
+
+    @property
+    def refused_reads(self) -> list[str]:
+        """The first 20 paths that exist, and that Java code was not allowed to see or read."""
+        return os.fsdecode(_core.refused_reads(self)).split("\0")[:-1]
 
     def trace(self) -> Trace:
         """Records what happens to classes from now until the end of the `with` block."""

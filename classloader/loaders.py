@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ._classpath import expand
-from ._core import Class, ClassLoader
+from ._core import Class, ClassLoader, counterpart
 from ._vm import current_vm, strings
 
 TYPE_CHECKING = False
@@ -76,7 +76,7 @@ def forName(name: str, initialize: bool = True, loader: ClassLoader | EllipsisTy
         loader = current_vm().app
     elif loader is None:
         loader = current_vm().boot
-    elif not isinstance(loader, ClassLoader):
+    elif not isinstance(loader := counterpart(loader), ClassLoader):
         raise TypeError(f"loader must be a ClassLoader or None, not {type(loader).__name__}")
     cls = loader._for_name(name)
     if initialize:

@@ -40,12 +40,16 @@ def run(session: Session) -> int:
     if not name:
         return _refuse(f"no main manifest attribute, in {target}")
     loader = session.loaders[-1]
-    if not arguments.has("-verbose:class"):
-        return _launch(loader, name, words)
-    from .verbose import logging_classes
+    try:
+        if not arguments.has("-verbose:class"):
+            return _launch(loader, name, words)
+        from .verbose import logging_classes
 
-    with logging_classes(loader.vm):
-        return _launch(loader, name, words)
+        with logging_classes(loader.vm):
+            return _launch(loader, name, words)
+    finally:
+        for path in loader.vm.refused_reads:
+            output.complain("warning", f"the program was not allowed to read {path}: see --allow-read")
 
 
 def _start_jar(session: Session, path: str) -> str | None:

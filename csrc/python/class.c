@@ -1,4 +1,5 @@
 /* The Class type. */
+#include "python/counterpart.h"
 #include "python/objects.h"
 
 #include <structmember.h>
@@ -41,6 +42,8 @@ PyObject *class_list(Class *const *classes, size_t count)
 
 Class *class_unwrap(VmObject *owner, PyObject *object, const char *what)
 {
+    if (is_java_class(owner->state, object))
+        return java_class_unwrap(owner, object, what);
     if (!Py_IS_TYPE(object, owner->state->class_type))
         PyErr_Format(PyExc_TypeError, "%s must be a classloader.Class, not %s", what,
                      Py_TYPE(object)->tp_name);

@@ -42,8 +42,11 @@ PyObject *loader_load_all(LoaderObject *self, PyObject *args, PyObject *keywords
     Call call;
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$pO&O:load_all",
                                      (char *[]){"link", "threads", "progress", NULL}, &link,
-                                     thread_count_from_py, &survey.threads, &watcher.callback) ||
-        !loader_begin(&call, self))
+                                     thread_count_from_py, &survey.threads, &watcher.callback))
+        return NULL;
+    if (self->made_by_java)
+        return package_call(self->owner->state, PACKAGE_JAVA_LOAD_ALL, "(OiO)", self, link, watcher.callback);
+    if (!loader_begin(&call, self))
         return NULL;
     Thread *thread = call.thread;
     void *outer = call_watch(&call, &watcher);

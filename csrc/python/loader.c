@@ -1,4 +1,5 @@
 /* The ClassLoader type: its life, its data, and the table of its methods. */
+#include "python/counterpart.h"
 #include "python/objects.h"
 
 #include <structmember.h>
@@ -90,6 +91,8 @@ static bool create(LoaderObject *self, LoaderObject *parent, const char *name, b
 static LoaderObject *choose_parent(LoaderObject *self, PyObject *parent)
 {
     ModuleState *state = module_state_of(Py_TYPE(self));
+    if (parent && is_java_loader(state, parent))
+        return (LoaderObject *)counterpart_of(state, parent);
     if (parent && parent != Py_None) {
         if (parent != (PyObject *)self && PyObject_TypeCheck(parent, state->loader_type))
             return loader_bind_default((LoaderObject *)parent) ? (LoaderObject *)Py_NewRef(parent) : NULL;
@@ -255,6 +258,8 @@ static PyObject *loader_get_vm(LoaderObject *self, void *Py_UNUSED(unused))
 
 static PyObject *loader_get_classpath(LoaderObject *self, void *Py_UNUSED(unused))
 {
+    if (self->made_by_java)
+        return package_call(self->owner->state, PACKAGE_JAVA_CLASSPATH, "(O)", self);
     return pin(self) ? vm_unpin(self->owner, PySequence_List(self->entries)) : NULL;
 }
 
@@ -298,6 +303,10 @@ static PyObject *loader_system_loader(PyTypeObject *type, PyObject *Py_UNUSED(un
 
 static PyObject *loader_resolve_class(LoaderObject *self, PyObject *cls)
 {
+    const ModuleState *state = module_state_of(Py_TYPE(self));
+    if (is_java_class(state, cls))
+        return PyObject_CallMethod((PyObject *)state->loader_type, "resolveClass", "(ON)", self,
+                                   counterpart_of(state, cls));
     return loader_bind_default(self) && class_unwrap(self->owner, cls, "resolveClass's argument")
                ? class_link((ClassObject *)cls, NULL)
                : NULL;
@@ -422,6 +431,7 @@ static PyMethodDef loader_methods[] = {
 };
 
 static PyMemberDef loader_members[] = {
+    {"_made_by_java", T_BOOL, offsetof(LoaderObject, made_by_java), READONLY, NULL},
     {"_history", T_OBJECT_EX, offsetof(LoaderObject, history), READONLY, NULL},
     {"__weaklistoffset__", T_PYSSIZET, offsetof(LoaderObject, weak_references), READONLY, NULL},
     {0},

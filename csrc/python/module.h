@@ -54,7 +54,10 @@
     X(DELETE_ITEM, "_objects", "delete_item")                  \
     X(COMPARE, "_objects", "compare")                          \
     X(DESCRIBE, "_objects", "describe")                        \
-    X(JAVA_RESOURCES, "_running", "java_resources")            \
+    X(JAVA_CLASSPATH, "_java_loaders", "classpath")            \
+    X(JAVA_FIND_CLASS, "_java_loaders", "find_class")          \
+    X(JAVA_LOAD_ALL, "_java_loaders", "load_all")              \
+    X(JAVA_RESOURCES, "_java_loaders", "resources")            \
     X(AS_CONTEXT, "_running", "AsContext")                     \
     X(LOADER_HTML, "display", "loader_html")                   \
     X(CLASS_HTML, "display", "class_html")

@@ -1,5 +1,6 @@
 /* The JavaObject type. What its protocols mean for collections is in classloader/_objects.py. */
 #include "python/attributes.h"
+#include "python/counterpart.h"
 
 #include <structmember.h>
 
@@ -189,6 +190,8 @@ static PyObject *is_a(PyObject *module, PyObject *args)
 
 PyMethodDef object_functions[] = {
     {"class_of", class_of, METH_O, "class_of($module, obj, /)\n--\n\nThe Class of a Java object."},
+    {"counterpart", counterpart, METH_O, NULL},
+    {"refused_reads", refused_reads, METH_O, NULL},
     {"is_a", is_a, METH_VARARGS,
      "is_a($module, obj, name, /)\n--\n\nWhether a Java object has a supertype of this name."},
     {0},

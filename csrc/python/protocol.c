@@ -105,7 +105,10 @@ PyObject *loader_load_class_method(LoaderObject *self, PyObject *const *args, Py
 
 PyObject *loader_find_class_method(LoaderObject *self, PyObject *args, PyObject *keywords)
 {
-    PyObject *cls = look_up(self, name_argument(args, keywords), loader_find_own, NULL);
+    PyObject *name = name_argument(args, keywords);
+    PyObject *cls = name && self->made_by_java
+                        ? package_call(self->owner->state, PACKAGE_JAVA_FIND_CLASS, "(OO)", self, name)
+                        : look_up(self, name, loader_find_own, NULL);
     if (cls)
         self->owner->epoch++;
     return cls;

@@ -2,6 +2,7 @@
 #include "python/running.h"
 #include "link/link.h"
 #include "runtime/boot.h"
+#include "runtime/files/files.h"
 #include "runtime/threads.h"
 
 Thread *run_enter(Run *run, VmObject *owner)
@@ -84,6 +85,19 @@ static void call_main(Thread *thread, Class *cls, Method *main, const char *text
     call_method(thread, main, (Value[]){object_value(instance), object_value(array)});
 }
 
+/* While it waits, the caller has a new Thread object, as a launcher's DestroyJavaVM. Python goes on using
+ * that one, so it takes over the old one's name and context loader. */
+static void await_the_end(Thread *thread, bool as_launcher)
+{
+    Field *fields[] = {known_field(thread, "java/lang/Thread.name"),
+                       known_field(thread, "java/lang/Thread.contextClassLoader")};
+    Object *before = keep_local(thread, thread->java->object);
+    if (threads_await_all(thread) && as_launcher)
+        runtime_run_shutdown_hooks(thread);
+    for (size_t i = 0; before && i < COUNT_OF(fields); i++)
+        field_set(thread->java->object, fields[i], field_get(thread, before, fields[i]));
+}
+
 /* Waits for the other threads even if `main` threw. Gives the exit status. */
 static int finish_main(Thread *thread, bool as_launcher)
 {
@@ -100,8 +114,7 @@ static int finish_main(Thread *thread, bool as_launcher)
         error_clear(&thread->error);
     }
     Error *error = error_take(&thread->error);
-    if (threads_await_all(thread) && as_launcher)
-        runtime_run_shutdown_hooks(thread);
+    await_the_end(thread, as_launcher);
     if (error && !thread->error)
         fail_again(&thread->error, error);
     error_clear(&error);
@@ -132,4 +145,19 @@ PyObject *class_run_main(ClassObject *self, PyObject *args)
     buffer_free(&texts);
     Py_XDECREF(items);
     return result;
+}
+
+PyObject *refused_reads(PyObject *module, PyObject *given)
+{
+    VmObject *owner;
+    Call call;
+    if (!PyArg_Parse(given, "O!", ((ModuleState *)PyModule_GetState(module))->vm_type, &owner) ||
+        !call_begin(&call, owner))
+        return NULL;
+    Buffer paths = {0};
+    buffer_append(&paths, files_refused(runtime_of(call.thread)));
+    PyObject *result =
+        call_leave(&call) ? PyBytes_FromStringAndSize(paths.data, (Py_ssize_t)paths.length) : NULL;
+    buffer_free(&paths);
+    return vm_unpin(owner, result);
 }

@@ -92,6 +92,8 @@ PyObject *class_get_mirror(ClassObject *self, void *unused);
 PyObject *class_is_instance(ClassObject *self, PyObject *given);
 PyObject *class_cast(ClassObject *self, PyObject *given);
 PyObject *class_initialize(ClassObject *self, PyObject *unused);
+/* The module's function: the paths that a VM withheld from Java code, each ended by a NUL. */
+PyObject *refused_reads(PyObject *module, PyObject *given);
 PyObject *class_run_main(ClassObject *self, PyObject *args);
 
 #endif

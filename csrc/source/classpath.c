@@ -97,6 +97,15 @@ void classpath_describe(const ClassPath *path, Buffer *out)
     }
 }
 
+bool classpath_was_added(const ClassPath *path, const char *file)
+{
+    for (size_t i = 0; i < path->added.count; i++) {
+        if (path->added.items[i].path.data && strcmp(path->added.items[i].path.data, file) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool classpath_add_memory(ClassPath *path, const char *name, const MemoryFile *files, size_t count,
                           Error **error)
 {

@@ -30,6 +30,9 @@ bool classpath_add(ClassPath *path, const char *file, Error **error);
 /* Appends the paths that were added, between colons, as java.class.path has them. */
 void classpath_describe(const ClassPath *path, Buffer *out);
 
+/* Whether `file` is one of the paths that were added, and not only named by a manifest. */
+bool classpath_was_added(const ClassPath *path, const char *file);
+
 typedef struct MemoryFile {
     Text name, bytes;
 } MemoryFile;

@@ -19,7 +19,9 @@ OLDEST = 17
 
 def main_class(source):
     package = re.search(r"^\s*package ([\w.]+);", source, re.MULTILINE)
-    return (f"{package[1]}." if package else "") + re.search(r"public (?:final )?class (\w+)", source)[1]
+    return (f"{package[1]}." if package else "") + re.search(
+        r"public (?:final )?(?:class|interface) (\w+)", source
+    )[1]
 
 
 def _cached(kind, key, make):

@@ -9,7 +9,7 @@
 #include "runtime/java.h"
 #include "source/classpath.h"
 
-enum { MAX_LINKS = 40 };
+enum { MAX_LINKS = 40, MAX_REFUSALS = 20 };
 
 /* One path being followed, a name at a time. realpath would not do: "/secret/../granted" would tell whether
  * /secret exists. */
@@ -57,6 +57,7 @@ void confine_free(Confinement *confinement)
     grant_free(&confinement->directory);
     grants_truncate(&confinement->allowed, 0);
     grants_truncate(&confinement->class_paths, 0);
+    buffer_free(&confinement->refused);
     free(confinement->allowed.items);
     free(confinement->class_paths.items);
 }
@@ -109,17 +110,8 @@ static Text source_file(const Source *source)
 /* A manifest's Class-Path can name any directory, "/" included, so only those that the host named count. */
 static bool is_granted(const ClassPath *path, const Source *source)
 {
-    if (source->kind != SOURCE_DIRECTORY)
-        return source->kind == SOURCE_ARCHIVE;
-    Buffer named = {0}, wanted = {0};
-    buffer_append(&named, TEXT(":"));
-    classpath_describe(path, &named);
-    buffer_append(&named, TEXT(":"));
-    buffer_format(&wanted, ":%s:", source->name);
-    bool found = !wanted.failed && strstr(buffer_string(&named), buffer_string(&wanted));
-    buffer_free(&named);
-    buffer_free(&wanted);
-    return found;
+    return source->kind == SOURCE_DIRECTORY ? classpath_was_added(path, source->name)
+                                            : source->kind == SOURCE_ARCHIVE;
 }
 
 /* Brings the list up to date, keeping the grants at its start that have not changed. Loaders that Java code
@@ -154,6 +146,17 @@ static bool is_within(const char *path, const char *directory)
         return false;
     size_t length = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
     return strncmp(path, directory, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+void confine_note_refusal(Confinement *confinement, const char *real)
+{
+    Buffer *refused = &confinement->refused;
+    size_t count = 0;
+    for (size_t at = 0; at < refused->length; at += strlen(refused->data + at) + 1) {
+        if (++count == MAX_REFUSALS || strcmp(real, refused->data + at) == 0)
+            return;
+    }
+    buffer_append(refused, (Text){real, strlen(real) + 1});
 }
 
 static Sight grant_sight(Grant *grant, const char *real)
@@ -279,6 +282,8 @@ static int walk_all(Walk *walk, bool follow)
             return code;
     }
     place->sight = judge(walk);
+    if (place->sight == SIGHT_HIDDEN)
+        confine_note_refusal(walk->confinement, place->real);
     if (place->sight == SIGHT_HIDDEN || walk->thread->error)
         return ENOENT;
     if (!place->real[0])

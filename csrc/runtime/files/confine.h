@@ -26,6 +26,7 @@ typedef struct Confinement {
     Grant home, directory; /* the JDK; the working directory, which is only on the way */
     GrantList allowed;     /* `allow_read`, and the targets of the JDK's links */
     GrantList class_paths; /* as last seen */
+    Buffer refused;        /* the first few files that exist and were withheld; each ends in NUL */
 } Confinement;
 
 typedef struct Place {
@@ -40,6 +41,8 @@ typedef struct Place {
 int confine_find(Thread *thread, Confinement *confinement, const char *path, bool follow, Place *place);
 /* What relative paths start from: `user.dir` as it was at boot. NULL with an error. */
 const char *confine_directory(Thread *thread, Confinement *confinement);
+/* Remembers, for the host alone, that a file which exists was withheld. */
+void confine_note_refusal(Confinement *confinement, const char *real);
 void confine_free(Confinement *confinement);
 
 #endif

@@ -78,7 +78,15 @@ int files_find(Thread *thread, const char *path, bool follow, Place *place)
 static int find_readable(Thread *thread, const char *path, bool follow, Place *place)
 {
     int result = files_find(thread, path, follow, place);
-    return result == 0 && place->sight != SIGHT_READABLE ? -EACCES : result;
+    if (result < 0 || place->sight == SIGHT_READABLE)
+        return result;
+    confine_note_refusal(&files_of(thread)->confinement, place->real);
+    return -EACCES;
+}
+
+Text files_refused(const Runtime *runtime)
+{
+    return runtime && runtime->files ? buffer_text(&runtime->files->confinement.refused) : TEXT("");
 }
 
 int files_access(Thread *thread, const char *path, int mode)

@@ -12,6 +12,8 @@
 enum { AT_POSITION = -1 };
 
 int files_find(Thread *thread, const char *path, bool follow, Place *place);
+/* Confinement.refused. Takes NULL. */
+Text files_refused(const Runtime *runtime);
 /* As access(2). */
 int files_access(Thread *thread, const char *path, int mode);
 /* Appends each name in a directory, and a NUL. */
