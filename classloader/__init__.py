@@ -24,10 +24,13 @@ if TYPE_CHECKING:
     from .checking import check
     from .checking.findings import Finding
     from .checking.report import Report
+    from .encryption import EncryptedClassLoader, encrypt
+    from .reloader import Reloader
 else:
     # These need parts of the standard library that take longer to import than a VM takes to start.
     _DEFERRED = {
         "ClassFile": "_core",
+        "EncryptedClassLoader": "encryption",
         "Event": "_trace",
         "Explanation": "_explain",
         "Finding": "checking.findings",
@@ -35,6 +38,7 @@ else:
         "Layout": "_layout",
         "LoadResult": "_records",
         "Reference": "_records",
+        "Reloader": "reloader",
         "Report": "checking.report",
         "Resource": "_records",
         "State": "_state",
@@ -43,6 +47,7 @@ else:
         "check": "checking",
         "compile": "_javac",
         "layout": "_layout",
+        "encrypt": "encryption",
         "to_python": "_objects",
         "write_jar": "_jar",
     }
@@ -64,6 +69,7 @@ __all__ = [
     "Class",
     "ClassFile",
     "ClassLoader",
+    "EncryptedClassLoader",
     "Event",
     "Explanation",
     "Field",
@@ -74,6 +80,7 @@ __all__ = [
     "LoadResult",
     "Method",
     "Reference",
+    "Reloader",
     "Report",
     "Resource",
     "State",
@@ -84,6 +91,7 @@ __all__ = [
     "class_of",
     "compile",
     "current_vm",
+    "encrypt",
     "forName",
     "layout",
     "parse",
