@@ -92,7 +92,7 @@ typedef struct SymbolList {
     uint32_t count;
 } SymbolList;
 
-typedef enum Format { FORMAT_CLASSFILE } Format;
+typedef enum Format { FORMAT_CLASSFILE, FORMAT_DEX } Format;
 
 /* One block of memory, with all that it points to but its symbols. Names are in internal form. */
 typedef struct ClassDef {
