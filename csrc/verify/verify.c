@@ -1,5 +1,6 @@
 #include "verify/verify.h"
 
+#include "verify/dex.h"
 #include "verify/question.h"
 
 struct Precheck {
@@ -67,6 +68,8 @@ static bool run(Verifier *v)
 bool verify_class(Thread *thread, Class *cls, const Precheck *precheck)
 {
     Verifier v = {.vm = thread->vm, .def = cls->def, .thread = thread, .cls = cls};
+    if (cls->def->format == FORMAT_DEX)
+        return verify_dex_class(thread, cls);
     if (!cls->def->method_count)
         return true;
     v.pool = *cls->def->pool;
@@ -83,6 +86,8 @@ bool verify_class(Thread *thread, Class *cls, const Precheck *precheck)
 
 Precheck *verify_precheck(const VM *vm, const ClassDef *def, VerifyScratch *scratch)
 {
+    if (def->format == FORMAT_DEX)
+        return NULL;
     if (!scratch->workspace)
         scratch->workspace = calloc(1, sizeof *scratch->workspace);
     Workspace *space = scratch->workspace;

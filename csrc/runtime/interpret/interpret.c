@@ -249,6 +249,11 @@ STORE_REFERENCE:
     REQUIRE(!A.o || !B.o->cls->component->super || is_subtype(A.o->cls, B.o->cls->component), wrong_element);
     *ELEMENT(Ref) = ref_of(A.o);
     NEXT();
+FILL:
+    REQUIRE(B.o, null_pointer);
+    REQUIRE(C.j <= B.o->length, out_of_bounds);
+    memcpy(array_data(B.o), pc->x.address, (size_t)C.j << B.o->cls->element_shift);
+    NEXT();
 LENGTH:
     REQUIRE(B.o, null_pointer);
     A = int_value(B.o->length);

@@ -75,7 +75,7 @@ static Operation link_class_use(Site *site, Class *cls)
     case OP_INSTANCEOF:
         return DO_INSTANCE_OF;
     default:
-        return site->opcode == OP_MULTIANEWARRAY ? DO_NEW_ARRAYS : DO_NEW_ARRAY;
+        return site->opcode == OP_MULTIANEWARRAY && site->linked.c > 1 ? DO_NEW_ARRAYS : DO_NEW_ARRAY;
     }
 }
 
@@ -159,6 +159,8 @@ static Operation link_site(Site *site)
         return link_dynamic_call(site);
     if (site->opcode == OP_NEWARRAY)
         target.cls = vm_primitive(site->thread, newarray_kind((uint8_t)site->index));
+    else if (!site->index) /* A check that the DEX verifier has left until now, of the class named in x. */
+        target.cls = loader_load_class(site->thread, site->user->owner->loader, site->linked.x.address);
     else
         link_reference(site->thread, site->user, site->opcode, site->index, &target);
     return site->thread->error ? DO_LINK

@@ -1,13 +1,54 @@
 #include "runtime/translate/builder.h"
 
-#include "classfile/opcodes.h"
-
 enum {
     CONDITION_COUNT = DO_IF_EQ_K - DO_IF_EQ,
     TO_LOOP = DO_LOOP_EQ - DO_IF_EQ,
     MAX_REGISTERS = UINT16_MAX - FRAME_HEADER_SLOTS,
     MAX_MAP_WORDS = 8 << 20,
 };
+
+/* The instructions that only compute. */
+static const uint8_t computations[OPCODE_COUNT] = {
+#define SAME(name) [OP_##name] = DO_##name
+    SAME(IADD),         SAME(ISUB),         SAME(IMUL),
+    SAME(IDIV),         SAME(IREM),         SAME(ISHL),
+    SAME(ISHR),         SAME(IUSHR),        SAME(LADD),
+    SAME(LSUB),         SAME(LMUL),         SAME(LDIV),
+    SAME(LREM),         SAME(LSHL),         SAME(LSHR),
+    SAME(LUSHR),        SAME(FADD),         SAME(FSUB),
+    SAME(FMUL),         SAME(FDIV),         SAME(FREM),
+    SAME(DADD),         SAME(DSUB),         SAME(DMUL),
+    SAME(DDIV),         SAME(DREM),         SAME(INEG),
+    SAME(LNEG),         SAME(FNEG),         SAME(DNEG),
+    SAME(LCMP),         SAME(FCMPL),        SAME(FCMPG),
+    SAME(DCMPL),        SAME(DCMPG),        SAME(L2I),
+    SAME(L2F),          SAME(L2D),          SAME(F2I),
+    SAME(F2L),          SAME(F2D),          SAME(D2I),
+    SAME(D2L),          SAME(D2F),          SAME(I2B),
+    SAME(I2C),          SAME(I2S),
+#undef SAME
+    [OP_IAND] = DO_AND, [OP_LAND] = DO_AND, [OP_IOR] = DO_OR,
+    [OP_LOR] = DO_OR,   [OP_IXOR] = DO_XOR, [OP_LXOR] = DO_XOR,
+    [OP_I2F] = DO_L2F,  [OP_I2D] = DO_L2D,  [OP_ARRAYLENGTH] = DO_LENGTH,
+};
+
+Operation computation_of(Opcode opcode)
+{
+    return (Operation)computations[opcode];
+}
+
+bool takes_constant(Operation operation, int64_t constant)
+{
+    bool divides =
+        operation == DO_IDIV || operation == DO_IREM || operation == DO_LDIV || operation == DO_LREM;
+    return !divides || (constant != 0 && constant != -1);
+}
+
+bool is_object_constructor(const VM *vm, const Pool *pool, MemberRef ref)
+{
+    return ref.name == vm->known.init && ref.descriptor == vm->known.no_arguments &&
+           pool_tag(pool, ref.owner) == TAG_CLASS && pool_symbol(pool, ref.owner) == vm->known.object;
+}
 
 Width width_of(char kind)
 {

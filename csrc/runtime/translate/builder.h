@@ -2,6 +2,7 @@
 #ifndef RUNTIME_TRANSLATE_BUILDER_H
 #define RUNTIME_TRANSLATE_BUILDER_H
 
+#include "classfile/opcodes.h"
 #include "runtime/translate/routine.h"
 
 /* Once memory has run out `failed` stays set, and what is emitted goes nowhere. */
@@ -17,6 +18,20 @@ typedef struct Builder {
     bool failed;
     Instruction spare;
 } Builder;
+
+static inline Writes writes_of(char kind)
+{
+    return kind == 'J' || kind == 'D'               ? WRITES_WIDE
+           : kind == 'A' || kind_is_reference(kind) ? WRITES_REFERENCE
+                                                    : WRITES_PRIMITIVE;
+}
+
+/* The operation for a JVM instruction that only computes. */
+Operation computation_of(Opcode opcode);
+/* Whether the second of a pair of operations can be used with this operand. */
+bool takes_constant(Operation operation, int64_t constant);
+/* It does nothing, so a call of it is left out. */
+bool is_object_constructor(const VM *vm, const Pool *pool, MemberRef ref);
 
 /* The result is valid until the next one. */
 Instruction *emit_operation(Builder *builder, Operation operation, Writes writes, uint32_t a, uint32_t b,
@@ -49,7 +64,8 @@ static inline void builder_bind(Builder *builder, uint32_t label)
 /* Makes the routine in the loader's arena, and frees the builder's lists. NULL with an error. */
 Routine *builder_finish(Builder *builder);
 
-/* The front end for class files. */
+/* The front ends. The second verifies the method again, and so can run any code. */
 Routine *translate_bytecode(Thread *thread, Method *method);
+Routine *translate_dalvik(Thread *thread, Method *method);
 
 #endif

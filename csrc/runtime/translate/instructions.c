@@ -1,31 +1,6 @@
 /* Each JVM instruction in the register form. */
 #include "runtime/translate/translator.h"
 
-/* The instructions that only compute. */
-static const uint8_t computations[OPCODE_COUNT] = {
-#define SAME(name) [OP_##name] = DO_##name
-    SAME(IADD),         SAME(ISUB),         SAME(IMUL),
-    SAME(IDIV),         SAME(IREM),         SAME(ISHL),
-    SAME(ISHR),         SAME(IUSHR),        SAME(LADD),
-    SAME(LSUB),         SAME(LMUL),         SAME(LDIV),
-    SAME(LREM),         SAME(LSHL),         SAME(LSHR),
-    SAME(LUSHR),        SAME(FADD),         SAME(FSUB),
-    SAME(FMUL),         SAME(FDIV),         SAME(FREM),
-    SAME(DADD),         SAME(DSUB),         SAME(DMUL),
-    SAME(DDIV),         SAME(DREM),         SAME(INEG),
-    SAME(LNEG),         SAME(FNEG),         SAME(DNEG),
-    SAME(LCMP),         SAME(FCMPL),        SAME(FCMPG),
-    SAME(DCMPL),        SAME(DCMPG),        SAME(L2I),
-    SAME(L2F),          SAME(L2D),          SAME(F2I),
-    SAME(F2L),          SAME(F2D),          SAME(D2I),
-    SAME(D2L),          SAME(D2F),          SAME(I2B),
-    SAME(I2C),          SAME(I2S),
-#undef SAME
-    [OP_IAND] = DO_AND, [OP_LAND] = DO_AND, [OP_IOR] = DO_OR,
-    [OP_LOR] = DO_OR,   [OP_IXOR] = DO_XOR, [OP_LXOR] = DO_XOR,
-    [OP_I2F] = DO_L2F,  [OP_I2D] = DO_L2D,  [OP_ARRAYLENGTH] = DO_LENGTH,
-};
-
 static Instruction *produce(Translator *t, Operation operation, uint32_t b, uint32_t c, char kind, int64_t x)
 {
     size_t producer = t->out.code.count;
@@ -62,9 +37,7 @@ static void compute(Translator *t, Operation operation, const OpcodeInfo *info)
         right = other;
     }
     uint32_t b = operand_register(t, left);
-    bool divides =
-        operation == DO_IDIV || operation == DO_IREM || operation == DO_LDIV || operation == DO_LREM;
-    if (right.kind == CONSTANT && !(divides && (right.value == 0 || right.value == -1)))
+    if (right.kind == CONSTANT && takes_constant(operation, right.value))
         produce(t, operation + 1, b, 0, kind, right.value);
     else
         produce(t, operation, b, operand_register(t, right), kind, 0);
@@ -178,15 +151,13 @@ static void use_field(Translator *t, Opcode opcode, uint32_t index)
 
 static void invoke(Translator *t, Opcode opcode, uint32_t index)
 {
-    const KnownSymbols *known = &t->out.thread->vm->known;
     MemberRef ref = pool_member(t->pool, index);
     const Signature *signature = signature_of(t->pool->symbols, ref.descriptor);
     if (!signature) {
         t->out.failed = true;
         return;
     }
-    if (ref.name == known->init && ref.descriptor == known->no_arguments &&
-        pool_symbol(t->pool, ref.owner) == known->object) {
+    if (is_object_constructor(t->out.thread->vm, t->pool, ref)) {
         pop_operand(t, 'A');
         return;
     }
@@ -303,7 +274,7 @@ static void translate_straight(Translator *t, Opcode opcode, const uint8_t *at)
     else if (info->operands != OPERANDS_NONE)
         use_class(t, opcode, at);
     else if (opcode != OP_NOP && !(opcode == OP_LCMP && fuse_comparison(t)))
-        compute(t, computations[opcode], info);
+        compute(t, computation_of(opcode), info);
 }
 
 bool translate_instruction(Translator *t)

@@ -114,11 +114,15 @@ Routine *routine_translate(Thread *thread, Method *method)
     Shortcut *shortcut = native && native->shortcut && shortcuts_prepare(thread) ? native->shortcut : NULL;
     if (thread->error || method->routine)
         return thread->error ? NULL : method->routine;
-    if (function || !method->def->code)
-        method->routine = wrap_native(thread, method, function ? function : unsatisfied, NULL);
-    else if ((method->routine = translate_bytecode(thread, method)))
-        note_getter(method->routine);
-    if (method->routine && shortcut)
+    Routine *routine = function || !method->def->code
+                           ? wrap_native(thread, method, function ? function : unsatisfied, NULL)
+                       : cls->def->format == FORMAT_DEX ? translate_dalvik(thread, method)
+                                                        : translate_bytecode(thread, method);
+    if (!routine || method->routine)
+        return routine ? method->routine : NULL;
+    method->routine = routine;
+    note_getter(routine);
+    if (shortcut)
         set_entry(thread, method->routine, (Instruction){.operation = DO_SHORTCUT, .x.shortcut = shortcut});
     return thread->error ? NULL : method->routine;
 }

@@ -62,13 +62,6 @@ static inline uint32_t next_home(const Translator *t)
     return t->base + t->depth;
 }
 
-static inline Writes writes_of(char kind)
-{
-    return kind == 'J' || kind == 'D'               ? WRITES_WIDE
-           : kind == 'A' || kind_is_reference(kind) ? WRITES_REFERENCE
-                                                    : WRITES_PRIMITIVE;
-}
-
 /* bytecode.c: notes that control reaches `offset` with a settled stack, and gives its label. */
 uint32_t reach(Translator *t, uint32_t offset, uint32_t depth, uint16_t subroutine);
 /* instructions.c: translates the one at `t->offset`, and may move `t->next`. False if control cannot go on.
