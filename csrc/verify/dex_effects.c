@@ -133,7 +133,9 @@ static bool use_element(DexInference *d)
     /* A joined array's class may be one that this loader would not find by its name. */
     return write_register(
         d, REGISTER(0),
-        !type.kind                 ? (kind == 'J' ? SORT_WIDE_CONSTANT : SORT_ZERO)
+        !type.kind                 ? (kind == 'J'   ? SORT_WIDE_CONSTANT
+                                      : kind == 'L' ? SORT_ZERO
+                                                    : SORT_CONSTANT)
         : array == SORT_UNRESOLVED ? SORT_UNRESOLVED
         : sort_of(array) == SORT_LOADED && kind == 'L'
             ? content_of(SORT_LOADED, (uintptr_t)((Class *)content_detail(array))->component)
