@@ -25,6 +25,14 @@ _MAX_FILE_SIZE = 256 << 20  # SOURCE_MAX_ENTRY_SIZE
 _FINE_TICK, _COARSE_TICK = 50_000_000, 2_000_000_000
 
 
+class Copied(dict[str, bytes]):
+    """The files of a jar or a directory, which stays the source of their classes."""
+
+    def __init__(self, files: Files, source: str) -> None:
+        super().__init__(files)
+        self.source = source
+
+
 class Source(NamedTuple):
     """What a directory, archive or mapping held. An unchanged source keeps the same `files` object."""
 

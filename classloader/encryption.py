@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from ._classpath import files_of
 from ._core import ClassLoader
 from ._errors import LimitError, SecurityException
-from ._snapshot import Files, read_archive, walk
+from ._snapshot import Copied, Files, read_archive, walk
 from .loaders import URLClassLoader
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class EncryptedClassLoader(URLClassLoader):
         self.path = Path(path).expanduser().absolute()
         jar = _decrypt(self.path, _secret(key))
         super().__init__(None, parent, name=name)
-        self._add_entries([_unpack(jar, self.path, self.vm.java_home)])
+        self._add_entries([Copied(_unpack(jar, self.path, self.vm.java_home), str(self.path))])
 
 
 def encrypt(jar: StrPath | _classpath.Files, out: StrPath, key: Key) -> Path:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from ._classpath import warn
 from ._core import Class, ClassLoader, parse
 from ._errors import ClosedError, LimitError, LinkageError, UnsupportedClassVersionError
-from ._snapshot import Files, Scanner, Source
+from ._snapshot import Copied, Files, Scanner, Source
 from ._vm import current_vm, strings
 from .loaders import ChildFirstClassLoader
 
@@ -162,7 +162,7 @@ class Reloader:
             self.vm.gc()
         name = f"{self.name}-{self.generation + 1}"
         loader = ChildFirstClassLoader(None, self.parent, name=name, parent_first=self._parent_first)
-        loader._add_entries([source.files for source in sources.values()])
+        loader._add_entries([Copied(source.files, path) for path, source in sources.items()])
         self._uncollected += sum(sum(map(len, source.files.values())) for source in sources.values())
         self._loader, self._sources = loader, sources
         self.generation += 1

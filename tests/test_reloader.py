@@ -162,3 +162,13 @@ def test_watching_survives_a_callback_and_a_replaced_entry(place, monkeypatch):
     for use in (reloader.refresh, reloader.watch, lambda: reloader.loadClass("p.A")):
         with pytest.raises(cl.ClosedError):
             use()
+
+
+def test_a_class_names_the_jar_that_was_copied(java_vm, tmp_path):
+    jar = cl.write_jar(tmp_path / "a.jar", cl.compile("public class Named {}"))
+    with cl.Reloader(jar, java_vm.app) as reloader:
+        assert reloader.loadClass("Named").source == str(jar)
+        assert cl.check(reloader.loader).ok
+    key = bytes(range(32))
+    encrypted = cl.encrypt(jar, tmp_path / "a.enc", key)
+    assert cl.EncryptedClassLoader(encrypted, key, java_vm.app).loadClass("Named").source == str(encrypted)

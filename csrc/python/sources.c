@@ -45,14 +45,22 @@ static bool add_mapping(LoaderObject *self, PyObject *mapping)
     bool ok = files || PyErr_NoMemory();
     for (size_t i = 0; ok && files && i < count; i++)
         ok = memory_file(&arena, PyList_GET_ITEM(pairs, i), &files[i]);
+    /* A copy of a jar or a directory says which. */
+    PyObject *name = !ok                          ? NULL
+                     : PyDict_CheckExact(mapping) ? py_string(memory_name)
+                                                  : PyObject_GetAttrString(mapping, "source");
+    PyObject *encoded = NULL;
     Call call;
-    if (ok && (ok = call_begin(&call, self->owner))) {
+    if ((ok = name && PyUnicode_FSConverter(name, (void *)&encoded) && call_begin(&call, self->owner))) {
         if (loader_path(self->loader, &call.thread->error))
-            classpath_add_memory(self->loader->path, memory_name, files, count, &call.thread->error);
-        ok = call_leave(&call) && py_append(self->entries, py_string(memory_name));
+            classpath_add_memory(self->loader->path, PyBytes_AS_STRING(encoded), files, count,
+                                 &call.thread->error);
+        ok = call_leave(&call) && PyList_Append(self->entries, name) == 0;
         vm_unpin(self->owner, NULL);
     }
     arena_free(&arena);
+    Py_XDECREF(name);
+    Py_XDECREF(encoded);
     Py_DECREF(pairs);
     return ok;
 }
