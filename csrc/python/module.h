@@ -11,6 +11,7 @@
 #define MODULE_TYPES(X) \
     X(contents_type)    \
     X(classfile_type)   \
+    X(dex_type)         \
     X(field_info_type)  \
     X(method_info_type) \
     X(vm_type)          \
