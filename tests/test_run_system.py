@@ -174,3 +174,28 @@ def test_a_failed_boot_fails_each_call_and_still_loads(jdk):
             with pytest.raises(cl.JavaException, match=r"no\.Such") as raised:
                 vm.app.loadClass(name).initialize()
             assert "could not start" in "".join(raised.value.__notes__)
+
+
+@pytest.mark.jdks(17, 21, 25)
+def test_management_beans(jdk):
+    source = """
+    import static java.lang.management.ManagementFactory.*;
+    import javax.management.ObjectName;
+    public class Beans {
+        static class Late { }
+        public static void main(String[] args) throws Exception {
+            var runtime = getRuntimeMXBean();
+            long started = System.currentTimeMillis() - runtime.getUptime();
+            System.out.println(Math.abs(started - runtime.getStartTime()) < 5000);
+            System.out.println(runtime.getPid() == ProcessHandle.current().pid());
+            long before = getClassLoadingMXBean().getTotalLoadedClassCount();
+            new Late();
+            System.out.println(getClassLoadingMXBean().getTotalLoadedClassCount() > before);
+            var heap = getMemoryMXBean().getHeapMemoryUsage();
+            System.out.println(heap.getUsed() > 0 && heap.getMax() >= heap.getUsed());
+            System.out.println(getThreadMXBean().getThreadCount() - getThreadMXBean().getDaemonThreadCount());
+            ObjectName system = new ObjectName(OPERATING_SYSTEM_MXBEAN_NAME);
+            System.out.println(getPlatformMBeanServer().getAttribute(system, "Name"));
+        }
+    }"""
+    assert_same_output(jdk, source)

@@ -1,5 +1,8 @@
 #include "runtime/runtime.h"
 
+#include <time.h>
+
+#include "base/os.h"
 #include "runtime/heap/heap.h"
 
 static bool copy_list(Arena *arena, const char *const **list)
@@ -22,6 +25,10 @@ bool runtime_new(VM *vm, const RuntimeOptions *options, Error **error)
     Runtime *runtime = vm->runtime = calloc(1, sizeof *runtime);
     if (!runtime)
         return fail_no_memory(error);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    runtime->created = os_now();
+    runtime->created_at = now.tv_sec * 1000 + now.tv_nsec / 1000000;
     runtime->vm = vm;
     runtime->lacking = "something";
     RuntimeOptions *kept = &runtime->options;

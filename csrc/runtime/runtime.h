@@ -53,6 +53,8 @@ typedef struct Runtime {
     VM *vm;
     RuntimeOptions options; /* its texts are in `arena` */
     Arena arena;
+    uint64_t created;   /* on os_now's clock */
+    int64_t created_at; /* in milliseconds since 1970 */
     BootPhase phase;
     JavaThread *threads;
     const char *near;    /* an address in the heap, for ref_target */

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import io
+import itertools
 import os
 import re
 import subprocess
@@ -86,5 +87,7 @@ def assert_same_output(jdk, source, *, classpath=(), release=OLDEST, arguments=(
     path = [compiled(source, classpath=tuple(classpath), release=release), *classpath]
     expected = on_hotspot(jdk, path, main_class(source), arguments).splitlines()
     assert expected, "the program prints nothing"
-    assert on_ours(jdk, path, main_class(source), arguments, **options).splitlines() == expected
+    actual = on_ours(jdk, path, main_class(source), arguments, **options).splitlines()
+    differing = [pair for pair in itertools.zip_longest(expected, actual) if pair[0] != pair[1]]
+    assert not differing, f"HotSpot, then ours: {differing[:10]}"
     return expected
