@@ -192,7 +192,7 @@ def test_management_beans(jdk):
             new Late();
             System.out.println(getClassLoadingMXBean().getTotalLoadedClassCount() > before);
             var heap = getMemoryMXBean().getHeapMemoryUsage();
-            System.out.println(heap.getUsed() > 0 && heap.getMax() >= heap.getUsed());
+            System.out.println(heap.getCommitted() > 0 && heap.getMax() >= heap.getCommitted());
             System.out.println(getThreadMXBean().getThreadCount() - getThreadMXBean().getDaemonThreadCount());
             ObjectName system = new ObjectName(OPERATING_SYSTEM_MXBEAN_NAME);
             System.out.println(getPlatformMBeanServer().getAttribute(system, "Name"));
