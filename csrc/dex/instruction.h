@@ -18,8 +18,9 @@ typedef enum DexOpcode {
 /* The formats of the Dalvik specification. The first digit is the length in units. */
 #define DEX_LAYOUTS(X)                                                                                       \
     X(10X)                                                                                                   \
-    X(12X) X(11N) X(11X) X(10T) X(20T) X(22X) X(21T) X(21S) X(21H) X(21C) X(23X) X(22B) X(22T) X(22S) X(22C) \
-        X(30T) X(32X) X(31I) X(31T) X(31C) X(35C) X(3RC) X(45CC) X(4RCC) X(51L)
+    X(12X)                                                                                                   \
+    X(11N) X(11X) X(10T) X(20T) X(22X) X(21T) X(21S) X(21H) X(21C) X(23X) X(22B) X(22T) X(22S) X(22C) X(30T) \
+        X(32X) X(31I) X(31T) X(31C) X(35C) X(3RC) X(45CC) X(4RCC) X(51L)
 
 typedef enum DexLayout {
 #define X(name) LAYOUT_##name,
@@ -99,7 +100,8 @@ bool dex_decode(const uint8_t *code, uint32_t units, uint32_t offset, DexInstruc
 
 static inline uint32_t dex_register(const DexInstruction *instruction, uint32_t place)
 {
-    return instruction->is_range ? instruction->registers[0] + place : instruction->registers[place];
+    return instruction->is_range ? instruction->registers[0] + place
+                                 : instruction->registers[place % COUNT_OF(instruction->registers)];
 }
 
 Flow dex_flow(const DexInstruction *instruction);

@@ -216,7 +216,7 @@ bool verify_dex_method(Thread *thread, const Method *method, DexFacts *facts)
     d.registers = arena_alloc(&d.arena, (d.register_count + EXTRA_REGISTERS) * sizeof *d.registers);
     bool ok = facts->units && d.states && d.registers ? check_structure(&d) && enter(&d)
                                                       : fail_no_memory(&thread->error);
-    while (ok && d.again)
+    while (ok && d.states && d.again)
         ok = pass(&d);
     arena_free(&d.arena);
     return ok;

@@ -48,7 +48,8 @@ static bool reach_safepoint(Thread *thread)
     return thread_safepoint(thread);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): these macros take labels and make statements.
+// These macros take labels and make statements.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define A (frame->registers[pc->a])
 #define B (frame->registers[pc->b])
 #define C (frame->registers[pc->c])
@@ -150,8 +151,6 @@ static bool reach_safepoint(Thread *thread)
         pc += CALL_LENGTH;      \
         DISPATCH();             \
     }
-
-// NOLINTEND(bugprone-macro-parentheses)
 
 /* Merging the handlers' last jumps would leave the processor one to predict instead of one each. */
 #if defined(__GNUC__) && !defined(__clang__)
@@ -457,3 +456,4 @@ thrown:
     SPEND_FUEL();
     DISPATCH();
 }
+// NOLINTEND(bugprone-macro-parentheses)
