@@ -40,6 +40,13 @@ void buffer_append(Buffer *buffer, Text text)
         memcpy(room, text.data, text.length);
 }
 
+void buffer_append_number(Buffer *buffer, uint64_t value, unsigned size)
+{
+    char *bytes = buffer_extend(buffer, size);
+    for (unsigned i = 0; bytes && i < size; i++)
+        bytes[i] = (char)(value >> (8 * (size - 1 - i)));
+}
+
 void buffer_append_replacing(Buffer *buffer, Text text, char from, char to)
 {
     char *room = buffer_extend(buffer, text.length);

@@ -17,6 +17,8 @@ typedef struct Buffer {
 /* Adds `size` uninitialized bytes, followed by a NUL that is not counted. Returns them, or NULL. */
 char *buffer_extend(Buffer *buffer, size_t size);
 void buffer_append(Buffer *buffer, Text text);
+/* The low `size` bytes of `value`, big-endian. */
+void buffer_append_number(Buffer *buffer, uint64_t value, unsigned size);
 /* Appends `text` with every `from` changed to `to`. */
 void buffer_append_replacing(Buffer *buffer, Text text, char from, char to);
 /* As printf, for %s %.*s %c %d %u %x %zu %lld %llu (with flags and widths) and %%. Besides, `~` before

@@ -12,6 +12,7 @@ Code code_of(const ClassDef *def, const MethodDef *method)
         code.length = load_u4(header + 4);
         code.bytes = header + 8;
     }
+    code.is_dex = def->format == FORMAT_DEX;
     code.handler_count = load_u2(code.bytes + code.length);
     code.handlers = code.bytes + code.length + 2;
     code.attributes = (uint32_t)(code.handlers - def->bytes) + code.handler_count * 8;

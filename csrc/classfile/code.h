@@ -14,6 +14,7 @@ typedef struct Code {
     uint32_t length, handler_count;
     uint32_t max_stack, max_locals;
     uint32_t attributes; /* where its attribute count is in ClassDef.bytes */
+    bool is_dex;         /* see dex/instruction.h */
 } Code;
 
 typedef struct Handler {

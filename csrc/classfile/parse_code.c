@@ -159,12 +159,15 @@ bool parse_code(Parser *p, MethodDef *method, uint32_t length, unsigned slots)
         return false;
     CodeLimits code = p->def.narrow_code ? (CodeLimits){load_u2(header + 2), header[1]}
                                          : (CodeLimits){load_u4(header + 4), load_u2(header + 2)};
-    if (slots > code.locals)
+    bool dex = p->options->from_dex;
+    uint32_t size = code.length;
+    code.length >>= dex;
+    if (slots > code.locals && !dex)
         return reject(p, "Arguments can't fit into locals");
     if (!code.length || code.length > MAX_CODE_LENGTH)
         return reject(p, "Invalid method Code length %u", code.length);
     uint32_t left;
-    if (!take(p, code.length) || !parse_handlers(p, code) || !take_u2(p, &left))
+    if (!take(p, size) || !parse_handlers(p, code) || !take_u2(p, &left))
         return false;
     for (Attributes list = {.place = IN_CODE}; left; left--)
         if (!parse_attribute_header(p, &list) || !parse_code_attribute(p, method, &list, code))

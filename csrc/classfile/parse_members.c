@@ -23,6 +23,9 @@ static bool check_constant_type(Parser *p, const FieldDef *field)
     case '[':
         return reject(p, "Unable to set initial value %u", field->constant);
     case 'L':
+        if (p->options->from_dex && SYMBOL_IS(field->descriptor, "Ljava/lang/Class;") &&
+            has_tag(p, field->constant, TAG_CLASS))
+            return true;
         return (SYMBOL_IS(field->descriptor, "Ljava/lang/String;") &&
                 has_tag(p, field->constant, TAG_STRING)) ||
                reject(p, "Bad string initial value");

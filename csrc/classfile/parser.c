@@ -171,7 +171,9 @@ static bool start(Parser *p, Text bytes, const ParseOptions *options, ParseScrat
         scratch->memory = calloc(1, sizeof *scratch->memory);
     *p = (Parser){
         .in = cursor_over(bytes.length ? bytes.data : "", bytes.length),
-        .def = {.pool = &p->pool, .file_size = (uint32_t)bytes.length, .format = FORMAT_CLASSFILE},
+        .def = {.pool = &p->pool,
+                .file_size = (uint32_t)bytes.length,
+                .format = options->from_dex ? FORMAT_DEX : FORMAT_CLASSFILE},
         .options = options,
         .memory = scratch->memory,
         .error = error,

@@ -13,6 +13,7 @@ typedef struct ParseOptions {
     bool enable_preview;
     bool trusted;       /* for the JDK's own classes: skips the checks that HotSpot skips, and stays safe */
     bool system_loader; /* the boot or extension loader defines it: JDK 8 then takes any name */
+    bool from_dex; /* dex/convert.c wrote the bytes: code is Dalvik's, and a static may be any constant */
     Text expected_name; /* in internal form, or empty; a class of another name is refused */
 } ParseOptions;
 

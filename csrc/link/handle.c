@@ -120,7 +120,8 @@ static bool fail_lookup(const Handle *handle)
 static bool check_tag(const Handle *handle, uint32_t index, Tag tag)
 {
     bool interface = class_is_interface(handle->named);
-    if (tag == TAG_FIELD || interface == (tag == TAG_INTERFACE_METHOD) || handle->thread->vm->feature <= 8)
+    if (tag == TAG_FIELD || interface == (tag == TAG_INTERFACE_METHOD) || class_is_dex(handle->from) ||
+        handle->thread->vm->feature <= 8)
         return true;
     static const char *const tags[] = {"CONSTANT_MethodRef", "CONSTANT_InterfaceMethodRef"};
     Buffer message = {0};

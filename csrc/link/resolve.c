@@ -65,7 +65,7 @@ Class *resolve_class_name(Thread *thread, Class *from, Symbol *name)
     if (name == from->def->name)
         return from;
     Trigger outer = trigger_push(thread, "reference from", from->name);
-    Class *cls = loader_load_class(thread, from->loader, name);
+    Class *cls = loader_load_for(thread, from, name);
     thread->trigger = outer;
     return cls && check_class_access(thread, from, class_element(cls)) ? cls : NULL;
 }

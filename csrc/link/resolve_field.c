@@ -8,10 +8,14 @@
 /* From this class-file version on, only an initializer may assign a final field. */
 enum { STRICT_FINAL_VERSION = 53 };
 
-static void fail_no_such_field(Thread *thread, const Class *named, MemberRef ref)
+static void fail_no_such_field(Thread *thread, const Class *from, const Class *named, MemberRef ref,
+                               const char *scope)
 {
     Buffer message = {0};
-    if (thread->vm->feature < 21) {
+    if (class_is_dex(from)) {
+        buffer_format(&message, "No %sfield %s of type %s ", scope, ref.name->text, ref.descriptor->text);
+        describe_dex_search(&message, named, "superclasses");
+    } else if (thread->vm->feature < 21) {
         buffer_append(&message, symbol_text(ref.name));
     } else {
         buffer_format(&message, "Class ~%s does not have member field '", named->name->text);
@@ -97,7 +101,7 @@ Field *resolve_field_of_handle(Thread *thread, Class *from, Class *named, Member
 {
     Field *field = class_find_field(named, ref.name, ref.descriptor);
     if (!field)
-        fail_no_such_field(thread, named, ref);
+        fail_no_such_field(thread, from, named, ref, "");
     return field && constrain_field(thread, from, field) ? field : NULL;
 }
 
@@ -111,7 +115,8 @@ Field *resolve_field(Thread *thread, Class *from, uint32_t index, Opcode opcode,
     Field *field =
         known ? resolution_recall(thread, known) : class_find_field(named, ref.name, ref.descriptor);
     if (!field) {
-        fail_no_such_field(thread, named, ref);
+        fail_no_such_field(thread, from, named, ref,
+                           opcode == OP_GETSTATIC || opcode == OP_PUTSTATIC ? "static " : "instance ");
         return NULL;
     }
     if (!(known || check_field_access(thread, from, named, field)) ||

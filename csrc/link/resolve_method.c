@@ -74,6 +74,24 @@ static bool refuse(const Call *call, ErrorKind kind, const char *before, const c
     return false;
 }
 
+static bool refuse_missing(const Call *call)
+{
+    if (!class_is_dex(call->from))
+        return refuse(call, ERROR_NO_SUCH_METHOD, "", "");
+    bool direct = call->named == call->from || call->ref.name == call->thread->vm->known.init;
+    const char *kind = call->opcode == OP_INVOKESTATIC      ? "static"
+                       : call->opcode == OP_INVOKEINTERFACE ? "interface"
+                       : call->opcode == OP_INVOKEVIRTUAL   ? "virtual"
+                       : direct                             ? "direct"
+                                                            : "super";
+    Buffer message = {0};
+    buffer_format(&message, "No %s method %s%s ", kind, call->ref.name->text, call->ref.descriptor->text);
+    describe_dex_search(&message, call->named, "super classes");
+    fail_with(call->thread, ERROR_NO_SUCH_METHOD, &message);
+    error_about(call->thread->error, call->named);
+    return false;
+}
+
 static bool check_kind_of_class(const Call *call)
 {
     bool interface = class_is_interface(call->named);
@@ -83,7 +101,7 @@ static bool check_kind_of_class(const Call *call)
         error_about(call->thread->error, call->named);
         return false;
     }
-    return interface == call->interface_tag || call->thread->vm->feature <= 8 ||
+    return interface == call->interface_tag || class_is_dex(call->from) || call->thread->vm->feature <= 8 ||
            refuse(call, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Method ",
                   interface ? " must be InterfaceMethodref constant" : " must be Methodref constant");
 }
@@ -134,8 +152,11 @@ static bool constrain_method(const Call *call, const Method *method)
     return fail_constraint(call->thread, &message, from, owner, type);
 }
 
-static bool is_direct_superinterface(const Class *from, const Class *interface)
+/* ART takes an indirect superinterface too. */
+static bool may_call_super(const Class *from, const Class *interface)
 {
+    if (class_is_dex(from) && class_implements(from, interface))
+        return true;
     for (uint32_t i = 0; i < from->interface_count; i++)
         if (from->interfaces[i] == interface)
             return true;
@@ -148,10 +169,12 @@ static bool check_special(const Call *call, const Method *method)
     Buffer message = {0};
     ErrorKind kind = ERROR_NO_SUCH_METHOD;
     if (method_is_initializer(method) && method->owner != call->named) {
+        if (class_is_dex(call->from))
+            return refuse_missing(call);
         buffer_format(&message, "~%s: method ", call->named->name->text);
         describe_member(&message, thread->vm, NULL, call->ref.name, call->ref.descriptor);
         buffer_append(&message, TEXT(" not found"));
-    } else if (class_is_interface(call->named) && !is_direct_superinterface(call->from, call->named)) {
+    } else if (class_is_interface(call->named) && !may_call_super(call->from, call->named)) {
         kind = ERROR_INCOMPATIBLE_CLASS_CHANGE;
         buffer_append(&message, TEXT("Interface method reference: "));
         describe_member(&message, thread->vm, call->named, call->ref.name, call->ref.descriptor);
@@ -196,7 +219,7 @@ static Method *resolve_afresh(const Call *call, uint32_t index)
 {
     Method *method = look_up(call);
     if (!method) {
-        refuse(call, ERROR_NO_SUCH_METHOD, "", "");
+        refuse_missing(call);
         return NULL;
     }
     bool ok = check_method_access(call, method) && constrain_method(call, method) &&

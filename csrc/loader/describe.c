@@ -60,6 +60,14 @@ void describe_member(Buffer *out, const VM *vm, const Class *owner, const Symbol
     buffer_append(out, TEXT("'"));
 }
 
+void describe_dex_search(Buffer *out, const Class *cls, const char *supers)
+{
+    buffer_format(out, cls->component ? "in class %s or its %s" : "in class L%s; or its %s", cls->name->text,
+                  supers);
+    if (cls->source)
+        buffer_format(out, " (declaration of '~%s' appears in %s)", cls->name->text, cls->source->name);
+}
+
 bool fail_with(Thread *thread, ErrorKind kind, Buffer *message)
 {
     if (message->failed)

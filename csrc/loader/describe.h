@@ -16,6 +16,8 @@ void describe_places(Buffer *out, const Class *a, const Class *b);
 /* A method as this JDK's messages spell it: "'void a.B.f(int)'", or "a.B.f(I)V". `owner` may be NULL. */
 void describe_member(Buffer *out, const VM *vm, const Class *owner, const Symbol *name,
                      const Symbol *descriptor);
+/* ART's end of a message about a missing member: "in class La/B; or its SUPERS (declaration of ...)". */
+void describe_dex_search(Buffer *out, const Class *cls, const char *supers);
 
 static inline const char *access_word(unsigned flags)
 {

@@ -113,7 +113,7 @@ static Class *initiate_type(Thread *thread, Loader *loader, Text name)
     return cls;
 }
 
-Class *loader_load_class(Thread *thread, Loader *loader, Symbol *name)
+static Class *load_class(Thread *thread, Loader *loader, Symbol *name, bool for_dex)
 {
     Class *cls = loader_recorded(loader, name);
     if (!cls)
@@ -127,9 +127,22 @@ Class *loader_load_class(Thread *thread, Loader *loader, Symbol *name)
         describe_request(&missing, element);
         fail_with(thread, ERROR_CLASS_NOT_FOUND, &missing);
     }
-    fail_because(&thread->error, ERROR_NO_CLASS_DEF_FOUND, "%s", name->text);
+    const char *format = !for_dex               ? "%s"
+                         : name->text[0] == '[' ? "Failed resolution of: %s"
+                                                : "Failed resolution of: L%s;";
+    fail_because(&thread->error, ERROR_NO_CLASS_DEF_FOUND, format, name->text);
     error_missing(thread->error, loader, element);
     return NULL;
+}
+
+Class *loader_load_class(Thread *thread, Loader *loader, Symbol *name)
+{
+    return load_class(thread, loader, name, false);
+}
+
+Class *loader_load_for(Thread *thread, const Class *from, Symbol *name)
+{
+    return load_class(thread, from->loader, name, class_is_dex(from));
 }
 
 bool is_plausible_name(Text name)

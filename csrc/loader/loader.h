@@ -44,6 +44,8 @@ static inline Class *loader_find_loaded(const Loader *loader, Text request)
 /* The class or array that `name` means to the classes of `loader`, as the JVM itself asks for it: `loader`
  * is recorded as an initiating loader, and a missing class is a NoClassDefFoundError. */
 Class *loader_load_class(Thread *thread, Loader *loader, Symbol *name);
+/* The same through the loader of `from`. A miss is worded as suits that class's format. */
+Class *loader_load_for(Thread *thread, const Class *from, Symbol *name);
 /* Whether Class.forName would ask a loader for it at all. */
 bool is_plausible_name(Text name);
 /* Class.forName, without initialization: the same, but a missing class is a ClassNotFoundException. */

@@ -4,6 +4,7 @@
 #include "loader/describe.h"
 #include "loader/loader.h"
 #include "loader/thread.h"
+#include "model/descriptor.h"
 
 /* A class whose supertypes a thread is loading. */
 typedef struct Load {
@@ -40,7 +41,7 @@ static Class *load_supertype(Thread *thread, const Class *draft, Symbol *name, c
     }
     thread->loads = &load;
     Trigger outer = trigger_push(thread, relation, draft->name);
-    supertype = loader_load_class(thread, draft->loader, name);
+    supertype = loader_load_for(thread, draft, name);
     thread->trigger = outer;
     thread->loads = load.outer;
     if (!supertype && !thread->error->details[DETAIL_CLASS] && !thread->error->foreign)
@@ -57,8 +58,20 @@ static bool refuse(Thread *thread, ErrorKind kind, const char *format, const Cla
     return false;
 }
 
+/* As `refuse`, for ART's messages that name the supertype first. */
+static bool refuse_supertype(Thread *thread, ErrorKind kind, const char *format, const Class *draft,
+                             const Class *supertype)
+{
+    fail(&thread->error, kind, format, supertype->name->text, draft->name->text);
+    error_about(thread->error, supertype);
+    return false;
+}
+
 static bool fail_not_an_interface(Thread *thread, const Class *draft, const Class *supertype)
 {
+    if (class_is_dex(draft))
+        return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Class ~%s implements non-interface class ~%s",
+                      draft, supertype);
     if (thread->vm->feature <= 8)
         return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Implementing class", draft, supertype);
     Buffer message = {0};
@@ -92,6 +105,12 @@ bool load_superclass(Thread *thread, Class *draft)
     draft->super = load_supertype(thread, draft, draft->def->super_name, "superclass of");
     if (!draft->super)
         return false;
+    if (class_is_dex(draft) && class_is_interface(draft->super))
+        return refuse_supertype(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE,
+                                "Superclass ~%s of ~%s is an interface", draft, draft->super);
+    if (class_is_dex(draft) && SYMBOL_IS(draft->super->name, "java/lang/ref/Reference"))
+        return refuse(thread, ERROR_LINKAGE, "Class ~%s attempts to subclass ~%s, which is not allowed",
+                      draft, draft->super);
     return !class_is_interface(draft->super) ||
            refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "class ~%s has interface ~%s as super class",
                   draft, draft->super);
@@ -142,7 +161,8 @@ static bool fail_permission(Thread *thread, Permission permission, const Class *
 
 static bool check_sealed(Thread *thread, const Class *draft, const Class *supertype)
 {
-    Permission permission = supertype->def->sealed ? permission_of(draft, supertype) : PERMITTED;
+    Permission permission =
+        supertype->def->sealed && !class_is_dex(draft) ? permission_of(draft, supertype) : PERMITTED;
     if (permission == PERMITTED)
         return true;
     if (thread->vm->feature >= 25)
@@ -159,6 +179,11 @@ static bool check_accessible(Thread *thread, const Class *draft, const Class *su
     if (access == ACCESS_ALLOWED)
         return true;
     bool interface = class_is_interface(supertype), modern = thread->vm->feature > 8;
+    if (class_is_dex(draft))
+        return refuse_supertype(thread, ERROR_ILLEGAL_ACCESS,
+                                interface ? "Interface ~%s implemented by class ~%s is inaccessible"
+                                          : "Class ~%s extended by class ~%s is inaccessible",
+                                draft, supertype);
     Buffer message = {0};
     if (access == ACCESS_NOT_PUBLIC) {
         buffer_format(&message, "class ~%s cannot access its %s%s ~%s%s", draft->name->text,
@@ -179,10 +204,22 @@ static bool check_not_final(Thread *thread, const Class *draft)
 {
     if (!(draft->super->flags & ACC_FINAL))
         return true;
+    if (class_is_dex(draft))
+        return refuse_supertype(thread, ERROR_VERIFY, "Superclass ~%s of ~%s is declared final", draft,
+                                draft->super);
     if (thread->vm->feature <= 8)
         return refuse(thread, ERROR_VERIFY, "Cannot inherit from final class", draft, draft->super);
     return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "class ~%s cannot inherit from final class ~%s",
                   draft, draft->super);
+}
+
+static void fail_dex_override(Thread *thread, const Class *draft, const MethodDef *def, const Class *ancestor)
+{
+    Buffer message = {0};
+    buffer_append(&message, TEXT("Method "));
+    describe_method(&message, draft->name, def->name, def->descriptor);
+    buffer_format(&message, " overrides final method in class L%s;", ancestor->name->text);
+    fail_with(thread, ERROR_LINKAGE, &message);
 }
 
 static bool check_final_override(Thread *thread, const Class *draft, const MethodDef *def)
@@ -194,7 +231,9 @@ static bool check_final_override(Thread *thread, const Class *draft, const Metho
         if (!(flags & ACC_FINAL) || (flags & (ACC_PRIVATE | ACC_STATIC)) ||
             (!(flags & (ACC_PUBLIC | ACC_PROTECTED)) && ancestor->package != draft->package))
             continue;
-        if (thread->vm->feature <= 8)
+        if (class_is_dex(draft))
+            fail_dex_override(thread, draft, def, ancestor);
+        else if (thread->vm->feature <= 8)
             fail(&thread->error, ERROR_VERIFY, "class ~%s overrides final method %s.%s", draft->name->text,
                  def->name->text, def->descriptor->text);
         else

@@ -126,6 +126,12 @@ struct Class {
     uintptr_t *resolutions; /* parallel to the pool, once something is resolved */
 };
 
+/* Such a class links by ART's rules. */
+static inline bool class_is_dex(const Class *cls)
+{
+    return cls->def->format == FORMAT_DEX;
+}
+
 static inline bool class_is_interface(const Class *cls)
 {
     return cls->flags & ACC_INTERFACE;

@@ -1,7 +1,7 @@
 #include "python/classfile_contents.h"
 
 #include "classfile/attributes.h"
-#include "classfile/code.h"
+#include "dex/step.h"
 #include "model/descriptor.h"
 
 static void free_def(ClassDef *def)
@@ -116,9 +116,8 @@ static PyObject *switch_operands_of(const Code *code, uint32_t offset)
 }
 
 /* The Constant that an instruction names, or the bare index if there is none. */
-static PyObject *constant_operand(Contents *self, const uint8_t *at)
+static PyObject *constant_operand(Contents *self, uint32_t index)
 {
-    uint32_t index = instruction_pool_index(at);
     return pool_tag(self->def->pool, index) == TAG_NONE ? PyLong_FromUnsignedLong(index)
                                                         : PySequence_GetItem(self->pool, index);
 }
@@ -148,11 +147,31 @@ static PyObject *operands_of(Contents *self, const Code *code, uint32_t offset)
         return switch_operands_of(code, offset);
     case OPERANDS_DIMENSIONS:
     case OPERANDS_INTERFACE_METHOD:
-        return Py_BuildValue("(Ni)", constant_operand(self, at), at[3]);
+        return Py_BuildValue("(Ni)", constant_operand(self, instruction_pool_index(at)), at[3]);
     default:
-        return operands >= OPERANDS_NARROW_CONSTANT ? Py_BuildValue("(N)", constant_operand(self, at))
-                                                    : PyTuple_New(0);
+        return operands >= OPERANDS_NARROW_CONSTANT
+                   ? Py_BuildValue("(N)", constant_operand(self, instruction_pool_index(at)))
+                   : PyTuple_New(0);
     }
+}
+
+/* Its registers, as "v0", then its constant, its literal or the offset that it leads to. */
+static PyObject *dalvik_operands_of(Contents *self, const DexInstruction *instruction, uint32_t offset)
+{
+    PyObject *list = PyList_New(0);
+    for (uint32_t i = 0; list && i < instruction->register_count; i++)
+        if (!py_append(list, PyUnicode_FromFormat("v%u", dex_register(instruction, i))))
+            Py_CLEAR(list);
+    DexFamily family = instruction->family;
+    bool leads = family == FAMILY_IF || family == FAMILY_GOTO || instruction->info->layout == LAYOUT_31T;
+    bool has_literal = leads || family == FAMILY_CONST || family == FAMILY_COMPUTE_LITERAL;
+    if (list && (has_literal || instruction->info->index) &&
+        !py_append(list, has_literal ? PyLong_FromLongLong(instruction->literal + (leads ? offset : 0))
+                                     : constant_operand(self, instruction->index)))
+        Py_CLEAR(list);
+    PyObject *operands = list ? PyList_AsTuple(list) : NULL;
+    Py_XDECREF(list);
+    return operands;
 }
 
 /* Whatever cannot be decoded becomes one last instruction, "invalid", that holds the remaining bytes. */
@@ -160,18 +179,24 @@ static PyObject *instructions_of(Contents *self, const Code *code)
 {
     PyObject *make = contents_pool(self) ? package_name(state_of(self), PACKAGE_INSTRUCTION) : NULL;
     PyObject *list = make ? PyList_New(0) : NULL;
-    for (uint32_t offset = 0, length; list && offset < code->length; offset += length) {
-        const uint8_t *at = code->bytes + offset;
+    for (uint32_t offset = 0, length; list && offset < code_end(code); offset += length) {
+        const uint8_t *at = code->bytes + (offset << code->is_dex);
+        DexInstruction dalvik;
         PyObject *instruction;
-        length = instruction_length(code, offset);
-        if (length) {
+        length = code_step(code, offset).length;
+        if (code->is_dex && dex_decode(code->bytes, code_end(code), offset, &dalvik)) {
+            instruction =
+                PyObject_CallFunction(make, "IIsN", offset, *at,
+                                      dalvik.family == FAMILY_PAYLOAD ? "payload" : dalvik.info->mnemonic,
+                                      dalvik_operands_of(self, &dalvik, offset));
+        } else if (length) {
             unsigned opcode = at[*at == OP_WIDE];
             instruction = PyObject_CallFunction(make, "IIsN", offset, opcode, opcode_info[opcode].mnemonic,
                                                 operands_of(self, code, offset));
         } else {
-            length = code->length - offset;
-            instruction =
-                PyObject_CallFunction(make, "IIs(y#)", offset, *at, "invalid", at, (Py_ssize_t)length);
+            length = code_end(code) - offset;
+            instruction = PyObject_CallFunction(make, "IIs(y#)", offset, *at, "invalid", at,
+                                                (Py_ssize_t)length << code->is_dex);
         }
         if (!py_append(list, instruction))
             Py_CLEAR(list);

@@ -125,7 +125,9 @@ static PyObject *field_get_value(MemberObject *self, void *Py_UNUSED(unused))
     Value value = call.thread->error ? NO_VALUE : field_get(call.thread, NULL, field);
     Exported exported = export_value(call.thread, kind_of(field), value);
     /* A constant string stays in the pool until its class is initialized. */
-    bool in_pool = exported.kind == 'V' && field->def->constant && field->owner->state < STATE_INITIALIZING;
+    bool in_pool = exported.kind == 'V' &&
+                   pool_tag(field->owner->def->pool, field->def->constant) == TAG_STRING &&
+                   field->owner->state < STATE_INITIALIZING;
     if (!call_leave(&call)) {
         exported_release(exported);
         return vm_unpin(call.owner, NULL);

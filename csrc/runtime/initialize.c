@@ -1,5 +1,6 @@
 /* Initialization (JVMS 5.5). The VM's lock stands for each class's initialization lock. */
 #include "link/link.h"
+#include "link/resolve.h"
 #include "loader/describe.h"
 #include "loader/thread.h"
 #include "loader/trace.h"
@@ -7,14 +8,17 @@
 #include "runtime/java.h"
 #include "runtime/threads.h"
 
-static void store_string_constants(Thread *thread, Class *cls)
+/* Strings, and in a DEX class classes too. */
+static void store_object_constants(Thread *thread, Class *cls)
 {
-    for (uint32_t i = 0; i < cls->def->field_count; i++) {
-        const FieldDef *def = &cls->def->fields[i];
-        if (def->constant && kind_is_reference(def->descriptor->text[0]))
+    const Pool *pool = cls->def->pool;
+    for (uint32_t i = 0; i < cls->def->field_count && !thread->error; i++) {
+        uint32_t index = cls->def->fields[i].constant;
+        Class *named = pool_tag(pool, index) == TAG_CLASS ? resolve_class(thread, cls, index) : NULL;
+        if (named || pool_tag(pool, index) == TAG_STRING)
             field_set(NULL, &cls->fields[i],
-                      object_value(
-                          string_literal(thread, symbol_text(pool_symbol(cls->def->pool, def->constant)))));
+                      object_value(named ? class_mirror(thread, named)
+                                         : string_literal(thread, symbol_text(pool_symbol(pool, index)))));
     }
 }
 
@@ -117,7 +121,7 @@ static void trace_initialization(Thread *thread, const Class *cls)
 static bool run_initializer(Thread *thread, Class *cls)
 {
     const KnownSymbols *known = &thread->vm->known;
-    store_string_constants(thread, cls);
+    store_object_constants(thread, cls);
     if (thread->error || !initialize_supertypes(thread, cls))
         return false;
     if (thread->vm->traces.count)

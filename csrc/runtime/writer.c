@@ -5,23 +5,16 @@
 /* The newest that every JDK which can run code reads. */
 enum { MAJOR_VERSION = 61 };
 
-static void put(Buffer *out, uint32_t value, unsigned size)
-{
-    char *bytes = buffer_extend(out, size);
-    for (unsigned i = 0; bytes && i < size; i++)
-        bytes[i] = (char)(value >> (8 * (size - 1 - i)));
-}
-
 static void put_u2(Writer *writer, Buffer *out, size_t value)
 {
     writer->too_large |= value > UINT16_MAX;
-    put(out, (uint32_t)value, 2);
+    buffer_append_number(out, (uint32_t)value, 2);
 }
 
 /* Entries are not shared: these classes are too small for that to pay. */
 static uint16_t add_entry(Writer *writer, Tag tag, size_t first)
 {
-    put(&writer->pool.bytes, tag, 1);
+    buffer_append_number(&writer->pool.bytes, tag, 1);
     put_u2(writer, &writer->pool.bytes, first);
     return (uint16_t)writer->pool.count++;
 }
@@ -36,7 +29,7 @@ static uint16_t add_utf8(Writer *writer, Text text)
 static uint16_t add_pair(Writer *writer, Tag tag, uint16_t first, uint16_t second)
 {
     uint16_t index = add_entry(writer, tag, first);
-    put(&writer->pool.bytes, second, 2);
+    buffer_append_number(&writer->pool.bytes, second, 2);
     return index;
 }
 
@@ -48,9 +41,9 @@ static uint16_t add_class(Writer *writer, Text name)
 static void add_member(Writer *writer, WriterSection *section, uint16_t flags, Text name, Text descriptor)
 {
     section->count++;
-    put(&section->bytes, flags, 2);
-    put(&section->bytes, add_utf8(writer, name), 2);
-    put(&section->bytes, add_utf8(writer, descriptor), 2);
+    buffer_append_number(&section->bytes, flags, 2);
+    buffer_append_number(&section->bytes, add_utf8(writer, name), 2);
+    buffer_append_number(&section->bytes, add_utf8(writer, descriptor), 2);
 }
 
 /* The slots that a method descriptor's parameters take; `descriptor` is left as its result. */
@@ -71,16 +64,16 @@ static void end_method(Writer *writer)
     Buffer *out = &writer->methods.bytes;
     Text code = buffer_text(&writer->code);
     out->failed |= writer->code.failed;
-    put(out, code.length != 0, 2);
+    buffer_append_number(out, code.length != 0, 2);
     if (code.length) {
-        put(out, writer->code_name, 2);
-        put(out, (uint32_t)code.length + 12, 4);
+        buffer_append_number(out, writer->code_name, 2);
+        buffer_append_number(out, (uint32_t)code.length + 12, 4);
         put_u2(writer, out, (size_t)writer->max_stack);
         put_u2(writer, out, (size_t)writer->max_locals);
-        put(out, 0, 2); /* the high half of the length */
+        buffer_append_number(out, 0, 2); /* the high half of the length */
         put_u2(writer, out, code.length);
         buffer_append(out, code);
-        put(out, 0, 4); /* no handlers and no attributes */
+        buffer_append_number(out, 0, 4); /* no handlers and no attributes */
     }
     buffer_clear(&writer->code);
 }
@@ -96,13 +89,13 @@ void writer_begin(Writer *writer, uint16_t flags, Text name, Text super_name)
 void writer_interface(Writer *writer, Text name)
 {
     writer->interfaces.count++;
-    put(&writer->interfaces.bytes, add_class(writer, name), 2);
+    buffer_append_number(&writer->interfaces.bytes, add_class(writer, name), 2);
 }
 
 void writer_field(Writer *writer, uint16_t flags, Text name, Text descriptor)
 {
     add_member(writer, &writer->fields, flags, name, descriptor);
-    put(&writer->fields.bytes, 0, 2);
+    buffer_append_number(&writer->fields.bytes, 0, 2);
 }
 
 void writer_method(Writer *writer, uint16_t flags, Text name, Text descriptor)
@@ -126,16 +119,16 @@ bool writer_finish(Writer *writer, Buffer *out, Error **error)
 {
     end_method(writer);
     buffer_free(&writer->code);
-    put(out, 0xCAFEBABE, 4);
-    put(out, MAJOR_VERSION, 4);
+    buffer_append_number(out, 0xCAFEBABE, 4);
+    buffer_append_number(out, MAJOR_VERSION, 4);
     move_section(writer, out, &writer->pool);
-    put(out, writer->flags, 2);
-    put(out, writer->this_class, 2);
-    put(out, writer->super_class, 2);
+    buffer_append_number(out, writer->flags, 2);
+    buffer_append_number(out, writer->this_class, 2);
+    buffer_append_number(out, writer->super_class, 2);
     move_section(writer, out, &writer->interfaces);
     move_section(writer, out, &writer->fields);
     move_section(writer, out, &writer->methods);
-    put(out, 0, 2);
+    buffer_append_number(out, 0, 2);
     if (out->failed)
         return fail_no_memory(error);
     return !writer->too_large || fail(error, ERROR_LIMIT, "a generated class is too large for a class file");
@@ -152,7 +145,7 @@ static int listed_slots(const char *values)
 
 static void emit_with_effect(Writer *writer, Opcode opcode, int effect)
 {
-    put(&writer->code, opcode, 1);
+    buffer_append_number(&writer->code, opcode, 1);
     writer->depth += effect;
     if (writer->depth > writer->max_stack)
         writer->max_stack = writer->depth;
@@ -174,7 +167,7 @@ void emit_load(Writer *writer, char kind, unsigned local)
 {
     writer->too_large |= local > UINT8_MAX;
     emit(writer, typed(OP_ILOAD, kind));
-    put(&writer->code, local, 1);
+    buffer_append_number(&writer->code, local, 1);
 }
 
 void emit_return(Writer *writer, char kind)
@@ -194,19 +187,19 @@ void emit_parameters(Writer *writer, Text descriptor, unsigned local)
 void emit_string(Writer *writer, Text text)
 {
     emit_with_effect(writer, OP_LDC_W, 1);
-    put(&writer->code, add_entry(writer, TAG_STRING, add_utf8(writer, text)), 2);
+    buffer_append_number(&writer->code, add_entry(writer, TAG_STRING, add_utf8(writer, text)), 2);
 }
 
 void emit_short(Writer *writer, int16_t value)
 {
     emit(writer, OP_SIPUSH);
-    put(&writer->code, (uint16_t)value, 2);
+    buffer_append_number(&writer->code, (uint16_t)value, 2);
 }
 
 void emit_class(Writer *writer, Opcode opcode, Text name)
 {
     emit_with_effect(writer, opcode, opcode == OP_NEW || opcode == OP_LDC_W);
-    put(&writer->code, add_class(writer, name), 2);
+    buffer_append_number(&writer->code, add_class(writer, name), 2);
 }
 
 static void emit_reference(Writer *writer, Opcode opcode, Tag tag, Text owner, Text name, Text descriptor)
@@ -221,9 +214,9 @@ static void emit_reference(Writer *writer, Opcode opcode, Tag tag, Text owner, T
     int value = (int)kind_slots(descriptor.data[0]);
     emit_with_effect(writer, opcode,
                      (opcode == OP_PUTFIELD || opcode == OP_PUTSTATIC ? -value : value) - pops);
-    put(&writer->code, index, 2);
+    buffer_append_number(&writer->code, index, 2);
     if (opcode == OP_INVOKEINTERFACE)
-        put(&writer->code, (uint32_t)pops << 8, 2);
+        buffer_append_number(&writer->code, (uint32_t)pops << 8, 2);
 }
 
 void emit_member(Writer *writer, Opcode opcode, Text owner, Text name, Text descriptor)

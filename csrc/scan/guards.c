@@ -1,5 +1,7 @@
 #include "scan/guards.h"
 
+#include "dex/step.h"
+
 /* Past this many, a method's further handlers count as going on without a look at their code. */
 enum { MAX_FOLLOWED_HANDLERS = 64 };
 
@@ -42,17 +44,15 @@ static bool follow_handler(Guards *guards, const Code *code, uint32_t start, boo
     *goes_on = false;
     while (guards->pending.count && !*goes_on) {
         uint32_t offset = guards->pending.items[--guards->pending.count];
-        uint32_t length = offset < code->length && !seen[offset] ? instruction_length(code, offset) : 0;
-        if (!length)
+        Step step = code_step(code, offset);
+        if (!step.length || seen[offset])
             continue;
         seen[offset] = true;
-        Flow flow = opcode_info[code->bytes[offset]].flow;
-        uint32_t target = flow == FLOW_BRANCH || flow == FLOW_JUMP
-                              ? offset + instruction_distance(code->bytes + offset)
-                              : offset;
+        Flow flow = step.flow;
+        uint32_t target = offset + (uint32_t)step.distance;
         *goes_on = flow == FLOW_RETURN || flow == FLOW_SWITCH || (flow == FLOW_JUMP && target < start);
         if (!VECTOR_PUSH(&guards->pending, target) ||
-            (flow <= FLOW_JSR && !VECTOR_PUSH(&guards->pending, offset + length)))
+            (flow <= FLOW_JSR && !VECTOR_PUSH(&guards->pending, offset + step.length)))
             return false;
     }
     return true;
@@ -99,14 +99,12 @@ void guards_free(Guards *guards)
 
 bool is_unconditional(Certainty *walk, const Code *code, uint32_t offset)
 {
-    for (uint32_t length; walk->offset < offset && walk->skipped_to < UINT32_MAX; walk->offset += length) {
-        length = instruction_length(code, walk->offset);
-        const uint8_t *at = code->bytes + walk->offset;
-        Flow flow = opcode_info[*at].flow;
-        if (!length || flow == FLOW_RETURN || flow == FLOW_SWITCH) {
+    for (Step step; walk->offset < offset && walk->skipped_to < UINT32_MAX; walk->offset += step.length) {
+        step = code_step(code, walk->offset);
+        if (!step.length || step.flow == FLOW_RETURN || step.flow == FLOW_SWITCH) {
             walk->skipped_to = UINT32_MAX;
-        } else if ((flow == FLOW_BRANCH || flow == FLOW_JUMP) && instruction_distance(at) > 0) {
-            uint32_t target = walk->offset + (uint32_t)instruction_distance(at);
+        } else if (step.distance > 0) {
+            uint32_t target = walk->offset + (uint32_t)step.distance;
             walk->skipped_to = target > walk->skipped_to ? target : walk->skipped_to;
         }
     }

@@ -2,7 +2,7 @@
 
 #include "base/table.h"
 #include "classfile/attributes.h"
-#include "classfile/code.h"
+#include "dex/step.h"
 #include "loader/describe.h"
 
 static bool is_dynamic(const Pool *pool, uint32_t index)
@@ -49,14 +49,12 @@ bool method_uses(const ClassDef *def, const MethodDef *method, Uses *uses)
     Code code = code_of(def, method);
     Table listed = {0};
     bool ok = true;
-    for (uint32_t offset = 0, length;
-         ok && offset < code.length && (length = instruction_length(&code, offset)); offset += length) {
-        uint32_t index = instruction_pool_index(code.bytes + offset);
-        if (index && is_reference(def->pool, (Opcode)code.bytes[offset], index))
-            ok = add_instruction(
-                def, (Use){(uint16_t)index, (uint16_t)offset, code.bytes[offset], USE_INSTRUCTION}, &listed,
-                uses);
-    }
+    Step step;
+    for (uint32_t offset = 0; ok && (step = code_step(&code, offset)).length; offset += step.length)
+        if (step.index && is_reference(def->pool, (Opcode)step.opcode, step.index))
+            ok = add_instruction(def,
+                                 (Use){(uint16_t)step.index, (uint16_t)offset, step.opcode, USE_INSTRUCTION},
+                                 &listed, uses);
     for (uint32_t i = 0; ok && i < code.handler_count; i++) {
         Handler handler = code_handler(&code, i);
         if (pool_tag(def->pool, handler.catch_type) == TAG_CLASS)

@@ -35,9 +35,11 @@ static bool find_own_row(Thread *thread, Class *cls, InnerClass *row)
     return false;
 }
 
-/* Fails unless `outer` lists `inner`, as a member or else as a local or anonymous class. */
+/* Fails unless `outer` lists `inner`, as a member or else as a local or anonymous class. ART does not ask. */
 static void check_agreement(Thread *thread, Class *outer, const Class *inner, bool member)
 {
+    if (class_is_dex(inner))
+        return;
     InnerClass row;
     for (Cursor rows = inner_classes(outer); inner_class_next(&rows, &row);)
         if ((member ? refers_to(thread, outer, row.outer, outer) : !row.outer) &&

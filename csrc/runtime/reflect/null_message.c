@@ -183,7 +183,7 @@ NATIVE(get_message)
 {
     Site site;
     if (!backtrace_origin(thread, args[0].o, &site) || !site.method->def->code ||
-        site.method->owner->state < STATE_LINKED)
+        site.method->owner->state < STATE_LINKED || class_is_dex(site.method->owner))
         return NO_VALUE;
     Message m = {.method = site.method};
     uint32_t offset = (uint32_t)site.offset;

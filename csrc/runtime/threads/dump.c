@@ -3,6 +3,7 @@
 #include "base/os.h"
 #include "classfile/attributes.h"
 #include "classfile/code.h"
+#include "dex/step.h"
 #include "runtime/inspect.h"
 #include "runtime/reflect/sites.h"
 #include "runtime/threads/scheduler.h"
@@ -36,7 +37,7 @@ static void follow(Nesting *nesting, const Routine *routine, const Code *code, s
             break;
     }
     /* The bytecode tells these from a call's arguments, and from a synchronized method's own monitor. */
-    unsigned opcode = place->offset < code->length ? code->bytes[place->offset] : OP_NOP;
+    unsigned opcode = code_step(code, place->offset).opcode;
     if (instruction->operation == DO_LOCK && opcode == OP_MONITORENTER)
         depth++;
     if (instruction->operation == DO_UNLOCK && opcode == OP_MONITOREXIT)
@@ -57,7 +58,9 @@ static size_t monitors_of(Thread *thread, const Frame *frame)
 {
     const Routine *routine = frame->routine;
     size_t at = (size_t)(frame->pc - routine->code), count = 0;
-    for (size_t i = 0; routine->method->def->flags & ACC_SYNCHRONIZED && i < at && !count; i++)
+    /* DEX code takes the lock of a synchronized method with an instruction of its own. */
+    bool locks = routine->method->def->flags & ACC_SYNCHRONIZED && !class_is_dex(routine->method->owner);
+    for (size_t i = 0; locks && i < at && !count; i++)
         count = routine->code[i].operation == DO_LOCK;
     if (routine->is_native || !routine->catch_count)
         return count;
