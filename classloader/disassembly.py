@@ -1,4 +1,4 @@
-"""A ClassFile as text in the manner of `javap`, and as data for JSON."""
+"""A ClassFile or a DexClass as text in the manner of `javap`, and as data for JSON."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from . import classfile as cf
 from ._text import printable
 
 if TYPE_CHECKING:
-    from ._core import ClassFile, FieldInfo, MethodInfo
+    from ._core import ClassFile, DexClass, DexField, DexMethod, FieldInfo, MethodInfo
 
 _INTERFACE, _ABSTRACT = 0x200, 0x400
 _SHARED_FLAGS = {1: "public", 2: "private", 4: "protected", _ABSTRACT: "abstract", 8: "static", 0x10: "final"}
@@ -33,6 +33,21 @@ _TYPE = re.compile(r"(\[*)(?:L([^;]*);|([A-Z]))")
 def render(classfile: ClassFile) -> str:
     """The class's declaration, attributes, members and code. Nothing in it can command a terminal."""
     return "".join(printable(line) + "\n" for line in _class_lines(classfile))
+
+
+def render_dex(dex_class: DexClass) -> str:
+    return "".join(printable(line) + "\n" for line in _dex_lines(dex_class))
+
+
+def dex_as_dict(dex_class: DexClass) -> dict[str, Any]:
+    def parts(item: object, *names: str) -> dict[str, Any]:
+        return {name: _plain(getattr(item, name)) for name in ("name", "flags", "annotations", *names)}
+
+    code = ("parameter_annotations", "registers", "instructions", "handlers", "lines")
+    return parts(dex_class, "superclass", "interfaces", "source_file") | {
+        "fields": [parts(field, "descriptor", "value") for field in dex_class.fields],
+        "methods": [parts(method, "descriptor", *code) for method in dex_class.methods],
+    }
 
 
 def as_dict(classfile: ClassFile) -> dict[str, Any]:
@@ -80,7 +95,7 @@ def _types(descriptor: str) -> list[str]:
     ]
 
 
-def _class_lines(classfile: ClassFile) -> Iterator[str]:
+def _heading(classfile: ClassFile | DexClass) -> str:
     flags = classfile.flags
     kind = next((name for bit, name in _CLASS_KINDS.items() if flags & bit), "class")
     heading = f"{_modifiers(flags & ~_ABSTRACT if flags & _INTERFACE else flags, _CLASS_FLAGS)}{kind} "
@@ -89,17 +104,52 @@ def _class_lines(classfile: ClassFile) -> Iterator[str]:
         heading += f" extends {classfile.superclass}"
     if classfile.interfaces:
         heading += f" {'extends' if flags & _INTERFACE else 'implements'} {', '.join(classfile.interfaces)}"
-    yield heading
+    return heading
+
+
+def _field_heading(field: FieldInfo | DexField) -> str:
+    return f"  {_modifiers(field.flags, _FIELD_FLAGS)}{_types(field.descriptor)[0]} {field.name}"
+
+
+def _method_heading(method: MethodInfo | DexMethod) -> str:
+    *parameters, result = _types(method.descriptor)
+    return f"  {_modifiers(method.flags, _METHOD_FLAGS)}{result} {method.name}({', '.join(parameters)})"
+
+
+def _present(item: object, *parts: str) -> dict[str, Any]:
+    return {part: value for part in parts if (value := getattr(item, part)) not in (None, [])}
+
+
+def _dex_lines(dex_class: DexClass) -> Iterator[str]:
+    yield _heading(dex_class)
+    yield from _attribute_lines(_present(dex_class, "source_file", "annotations"), "  ")
+    for field in dex_class.fields:
+        yield from ("", _field_heading(field))
+        yield from _attribute_lines(_present(field, "descriptor", "annotations"), "    ")
+        if field.value is not None:
+            yield f"    value: {field.value!r}"
+    for method in dex_class.methods:
+        yield from ("", _method_heading(method))
+        yield from _attribute_lines(
+            _present(method, "descriptor", "annotations", "parameter_annotations"), "    "
+        )
+        if instructions := method.instructions:
+            yield f"    Code: registers={method.registers}"
+            yield from _instruction_lines(instructions, "    ")
+            yield from _attribute_lines(_present(method, "handlers", "lines"), "      ")
+
+
+def _class_lines(classfile: ClassFile) -> Iterator[str]:
+    yield _heading(classfile)
     yield f"  version: {classfile.major_version}.{classfile.minor_version}"
     yield from _attribute_lines(classfile.attributes, "  ")
     for field in classfile.fields:
         yield ""
-        yield f"  {_modifiers(field.flags, _FIELD_FLAGS)}{_types(field.descriptor)[0]} {field.name}"
+        yield _field_heading(field)
         yield from _attribute_lines({"descriptor": field.descriptor} | field.attributes, "    ")
     for method in classfile.methods:
-        *parameters, result = _types(method.descriptor)
         yield ""
-        yield f"  {_modifiers(method.flags, _METHOD_FLAGS)}{result} {method.name}({', '.join(parameters)})"
+        yield _method_heading(method)
         yield from _attribute_lines({"descriptor": method.descriptor} | method.attributes, "    ")
 
 
@@ -117,10 +167,14 @@ def _attribute_lines(attributes: dict[str, Any], indent: str) -> Iterator[str]:
             yield f"{indent}{name}" + ("" if value is True else f": {_show(value)}")
 
 
+def _instruction_lines(instructions: list[cf.Instruction], indent: str) -> Iterator[str]:
+    for offset, _, mnemonic, operands in instructions:
+        yield f"{indent}{offset:6}: {mnemonic:15} {', '.join(map(_show, operands))}".rstrip()
+
+
 def _code_lines(code: cf.Code, indent: str) -> Iterator[str]:
     yield f"{indent}Code: stack={code.max_stack}, locals={code.max_locals}"
-    for offset, _, mnemonic, operands in code.instructions:
-        yield f"{indent}{offset:6}: {mnemonic:15} {', '.join(map(_show, operands))}".rstrip()
+    yield from _instruction_lines(code.instructions, indent)
     handlers = {"Exception table": code.handlers} if code.handlers else {}
     yield from _attribute_lines(handlers | code.attributes, indent + "  ")
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 
 enum { DEX_NO_INDEX = UINT32_MAX };
+enum { DEX_MAX_CONTAINED = 256 }; /* files in one container */
 
 /* A section of items of one size, at an offset from `base`. */
 typedef struct DexTable {
@@ -21,6 +22,7 @@ typedef struct DexFile {
     char *location;      /* "/app.apk!classes2.dex" */
     int version;
     DexTable strings, types, protos, fields, methods, classes, call_sites, method_handles;
+    uint16_t *class_of_type; /* one more than the number of the class_def, or 0 */
     atomic_uint references;
     struct DexStorage *storage;
 } DexFile;
@@ -28,10 +30,15 @@ typedef struct DexFile {
 typedef VECTOR(DexFile *) DexFiles;
 
 /* Appends the DEX files in a .dex, a container or an archive, in ART's order, with a reference to each. They
- * keep no pointer into `bytes`. The error is ERROR_IO, in ART's words. When a later file of an archive is
+ * keep no pointer into `bytes`. The error is ERROR_IO, or ERROR_LIMIT. When a later file of an archive is
  * corrupt the earlier ones are appended, and the result is false. */
 bool dex_open_path(const char *path, DexFiles *files, Error **error);
 bool dex_open_bytes(Text bytes, const char *location, DexFiles *files, Error **error);
+/* The same for one .dex or container in a block of the C heap, which is taken over even on failure. NULL
+ * stands for a failed allocation. `place` counts the files of `path` before it. */
+bool dex_adopt(char *bytes, size_t size, const char *path, size_t place, DexFiles *files, Error **error);
+/* For the caller to free, or NULL. */
+char *dex_location(const char *path, size_t place);
 DexFile *dex_retain(DexFile *file);
 void dex_release(DexFile *file);
 

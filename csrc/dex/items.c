@@ -29,6 +29,8 @@ void dex_append_proto(const DexFile *file, uint32_t index, Buffer *out)
     buffer_append(out, dex_type(file, proto.return_type));
 }
 
+const char dex_debug_operands[DEX_DEBUG_SPECIAL][5] = {"", "n", "n", "rst", "rsts", "r", "r", "", "", "s"};
+
 DexLines dex_lines(const DexFile *file, uint32_t offset)
 {
     DexLines lines = {.cursor = dex_cursor(file, offset ? offset : UINT32_MAX)};
@@ -40,20 +42,20 @@ DexLines dex_lines(const DexFile *file, uint32_t offset)
 
 bool dex_next_line(DexLines *lines)
 {
-    enum { ADVANCE_PC = 1, ADVANCE_LINE, FIRST_SPECIAL = 10, LINE_BASE = -4, LINE_RANGE = 15 };
-    static const uint8_t operands[FIRST_SPECIAL] = {0, 0, 0, 3, 4, 1, 1, 0, 0, 1};
+    enum { ADVANCE_PC = 1, ADVANCE_LINE, LINE_BASE = -4, LINE_RANGE = 15 };
     for (uint8_t opcode; (opcode = cursor_u1(&lines->cursor));) {
-        if (opcode >= FIRST_SPECIAL) {
-            lines->address += (opcode - FIRST_SPECIAL) / LINE_RANGE;
-            lines->line += LINE_BASE + (opcode - FIRST_SPECIAL) % LINE_RANGE;
+        if (opcode >= DEX_DEBUG_SPECIAL) {
+            lines->address += (opcode - DEX_DEBUG_SPECIAL) / LINE_RANGE;
+            lines->line += LINE_BASE + (opcode - DEX_DEBUG_SPECIAL) % LINE_RANGE;
             return true;
         }
         if (opcode == ADVANCE_PC)
             lines->address += dex_uleb(&lines->cursor);
         else if (opcode == ADVANCE_LINE)
             lines->line += dex_sleb(&lines->cursor);
-        for (unsigned i = 0; i < operands[opcode]; i++)
-            dex_uleb(&lines->cursor);
+        else
+            for (const char *operand = dex_debug_operands[opcode]; *operand; operand++)
+                dex_uleb(&lines->cursor);
     }
     return false;
 }
@@ -66,7 +68,7 @@ DexValue dex_annotation(Cursor *cursor)
 
 DexValue dex_value(Cursor *cursor)
 {
-    unsigned head = cursor_u1(cursor), size = (head >> 5) + 1, spare = 64 - 8 * size;
+    unsigned head = cursor_u1(cursor), size = (head >> 5) + 1, spare = (64 - 8 * size) & 63;
     DexValue value = {.kind = (DexValueKind)(head & 31)};
     if (value.kind == DEX_VALUE_ANNOTATION)
         return dex_annotation(cursor);

@@ -229,6 +229,10 @@ typedef struct DexLines {
     uint32_t address, line;
 } DexLines;
 
+/* The operands of each opcode below the special ones: a number, a register, a string or a type. */
+enum { DEX_DEBUG_SPECIAL = 10 };
+extern const char dex_debug_operands[DEX_DEBUG_SPECIAL][5];
+
 DexLines dex_lines(const DexFile *file, uint32_t offset);
 bool dex_next_line(DexLines *lines);
 

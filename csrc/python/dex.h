@@ -1,4 +1,4 @@
-/* classloader._core.DexFile(path_or_bytes) objects, and the views of their classes. */
+/* DexFile objects, and the views of their classes. */
 #ifndef PYTHON_DEX_H
 #define PYTHON_DEX_H
 

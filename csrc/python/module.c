@@ -1,5 +1,6 @@
 /* classloader._core: its state, and its ties to the Python package. */
 #include "python/classfile.h"
+#include "python/dex.h"
 #include "python/objects.h"
 #include "runtime/threads.h"
 
@@ -111,7 +112,7 @@ static int module_exec(PyObject *module)
          (state->object_type = module_add_type(module, &object_spec)) &&
          (state->callable_type = module_add_type(module, &callable_spec)) &&
          (state->statics_type = module_add_type(module, &statics_spec)) &&
-         PyModule_AddFunctions(module, object_functions) == 0;
+         dex_add_types(module, state) == 0 && PyModule_AddFunctions(module, object_functions) == 0;
     return ok && classfile_add_types(module, state) == 0 ? register_after_fork(module) : -1;
 }
 

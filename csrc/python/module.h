@@ -12,6 +12,9 @@
     X(contents_type)    \
     X(classfile_type)   \
     X(dex_type)         \
+    X(dex_class_type)   \
+    X(dex_field_type)   \
+    X(dex_method_type)  \
     X(field_info_type)  \
     X(method_info_type) \
     X(vm_type)          \
@@ -32,6 +35,14 @@
     X(DECODE_ANNOTATIONS, "_attributes", "decode_annotations") \
     X(DECODE_CODE, "_attributes", "decode_code")               \
     X(INSTRUCTION, "classfile", "Instruction")                 \
+    X(ANNOTATION, "classfile", "Annotation")                   \
+    X(CLASS_VALUE, "classfile", "ClassValue")                  \
+    X(CONSTANT, "classfile", "Constant")                       \
+    X(ENUM_VALUE, "classfile", "EnumValue")                    \
+    X(HANDLER, "classfile", "Handler")                         \
+    X(LINE, "classfile", "Line")                               \
+    X(MEMBER_REF, "classfile", "MemberRef")                    \
+    X(METHOD_HANDLE, "classfile", "MethodHandle")              \
     X(CURRENT_VM, "_vm", "current_vm")                         \
     X(ENTERED_VM, "_vm", "entered_vm")                         \
     X(JAVA_EXCEPTION, "_errors", "JavaException")              \

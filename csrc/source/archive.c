@@ -172,6 +172,13 @@ Archive *archive_open(const char *path, int feature, Error **error)
     return storage ? open_range(storage, true, 0, storage->size, feature, error) : NULL;
 }
 
+Archive *archive_open_bytes(Text bytes, int feature, Error **error)
+{
+    char *copy = text_copy(bytes);
+    Storage *storage = copy || fail_no_memory(error) ? storage_adopt(copy, bytes.length, error) : NULL;
+    return storage ? open_range(storage, true, 0, bytes.length, feature, error) : NULL;
+}
+
 void archive_close(Archive *archive)
 {
     storage_close(archive->input->storage);

@@ -24,6 +24,8 @@ typedef struct Archive {
 /* Both follow the rules of JDK `feature`. The outer archive must outlive a nested one. */
 Archive *archive_open(const char *path, int feature, Error **error);
 Archive *archive_open_nested(const Archive *outer, const Member *member, int feature, Error **error);
+/* Copies the bytes. */
+Archive *archive_open_bytes(Text bytes, int feature, Error **error);
 /* Makes reads fail, in the archives stored in this one too. */
 void archive_close(Archive *archive);
 void archive_free(Archive *archive);

@@ -13,7 +13,7 @@ from support import jdks
 from support.cache import CACHE, locked
 from support.maven import fetch
 
-R8 = "net.mbonnin.r8:r8:4.0.55"
+R8 = "com.android.tools:r8:8.5.35"
 
 
 def tool(name):
