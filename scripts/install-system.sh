@@ -21,6 +21,8 @@ need python3-venv "$python" -c 'import ensurepip'
 need python3-dev "$python" -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")'
 need default-jdk-headless javac -version
 need maven command -v mvn
+need dexdump command -v dexdump
+need libsmali-java command -v smali
 [ -n "$missing" ] || exit 0
 
 if ! command -v apt-get >/dev/null; then

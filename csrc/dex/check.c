@@ -132,7 +132,7 @@ static bool check_header(DexCheck *check)
 }
 
 /* Notes where each section starts, and gives them in the file's order. */
-static bool read_map(DexCheck *check, DexSection order[SECTION_COUNT], uint32_t *count)
+static bool read_map(DexCheck *check, uint32_t start, DexSection order[SECTION_COUNT], uint32_t *count)
 {
     Cursor cursor = dex_cursor(check->file, dex_u4(check->header + AT_MAP));
     const uint8_t *entry = cursor_take(&cursor, 4);
@@ -158,10 +158,9 @@ static bool read_map(DexCheck *check, DexSection order[SECTION_COUNT], uint32_t 
     for (DexSection section = SECTION_HEADER; section <= SECTION_MAP; section++) {
         if (section == SECTION_CALL_SITES || section == SECTION_METHOD_HANDLES)
             continue;
-        DexTable table = section == SECTION_HEADER
-                             ? (DexTable){1, (uint32_t)(check->header - check->file->base)}
-                         : section == SECTION_MAP ? (DexTable){1, dex_u4(check->header + AT_MAP)}
-                                                  : id_table(check, section);
+        DexTable table = section == SECTION_HEADER ? (DexTable){1, start}
+                         : section == SECTION_MAP  ? (DexTable){1, dex_u4(check->header + AT_MAP)}
+                                                   : id_table(check, section);
         if (table.count != check->sections[section].count || table.offset != check->sections[section].start)
             return dex_reject(check, "The map and the header disagree about %s", kinds[section].name);
     }
@@ -255,7 +254,7 @@ bool dex_check(DexFile *file, size_t start, size_t *next, Error **error)
     DexSection order[SECTION_COUNT] = {0};
     uint32_t count;
     if (!check_magic(&check, file->size - start) || !check_sizes(&check, start) || !check_header(&check) ||
-        !read_map(&check, order, &count))
+        !read_map(&check, (uint32_t)start, order, &count))
         return false;
     set_tables(&check);
     *next = start + dex_u4(check.header + AT_FILE_SIZE);

@@ -116,7 +116,7 @@ static bool open_archive(Archive *archive, const char *path, DexFiles *files, Er
     Multidex multidex = {.archive = archive, .path = path};
     uint64_t total = 0;
     bool opened = list_parts(&multidex, &total, error);
-    if (opened)
+    if (opened && multidex.parts.items)
         open_in_parallel(&multidex, total);
     for (size_t i = 0, place = 0; i < multidex.parts.count; i++) {
         Part *part = &multidex.parts.items[i];

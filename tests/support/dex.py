@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import subprocess
+import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
@@ -77,3 +78,17 @@ def smali(*texts, api=28):
         assert output.exists(), done.stdout + done.stderr
 
     return _cached((texts, api), ".dex", make)
+
+
+def large_app():
+    """An APK of 16 DEX files and 9,575 classes, from a pinned npm package."""
+    package, version = "appium-uiautomator2-server", "10.6.6"
+
+    def make(work, output):
+        subprocess.run(
+            [tool("npm"), "pack", f"{package}@{version}"], cwd=work, check=True, capture_output=True
+        )
+        with tarfile.open(work / f"{package}-{version}.tgz") as tar:
+            output.write_bytes(tar.extractfile(f"package/apks/{package}-v{version}.apk").read())
+
+    return _cached((package, version), ".apk", make)
