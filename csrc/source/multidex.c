@@ -94,7 +94,9 @@ static bool list_parts(Multidex *multidex, uint64_t *total, Error **error)
             return fail_no_memory(error);
         (void)snprintf(name, sizeof name, "classes%zu.dex", multidex->parts.count + 1);
     }
-    return multidex->parts.count || fail(error, ERROR_IO, "Entry not found");
+    if (!multidex->parts.count)
+        fail(error, ERROR_IO, "Entry not found");
+    return multidex->parts.count;
 }
 
 /* Locations count files, and an earlier entry may have been a container of several. */
@@ -116,7 +118,7 @@ static bool open_archive(Archive *archive, const char *path, DexFiles *files, Er
     Multidex multidex = {.archive = archive, .path = path};
     uint64_t total = 0;
     bool opened = list_parts(&multidex, &total, error);
-    if (opened && multidex.parts.items)
+    if (opened)
         open_in_parallel(&multidex, total);
     for (size_t i = 0, place = 0; i < multidex.parts.count; i++) {
         Part *part = &multidex.parts.items[i];
