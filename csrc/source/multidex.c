@@ -94,9 +94,7 @@ static bool list_parts(Multidex *multidex, uint64_t *total, Error **error)
             return fail_no_memory(error);
         (void)snprintf(name, sizeof name, "classes%zu.dex", multidex->parts.count + 1);
     }
-    if (!multidex->parts.count)
-        fail(error, ERROR_IO, "Entry not found");
-    return multidex->parts.count;
+    return multidex->parts.count || fail(error, ERROR_IO, "Entry not found");
 }
 
 /* Locations count files, and an earlier entry may have been a container of several. */
@@ -118,7 +116,7 @@ static bool open_archive(Archive *archive, const char *path, DexFiles *files, Er
     Multidex multidex = {.archive = archive, .path = path};
     uint64_t total = 0;
     bool opened = list_parts(&multidex, &total, error);
-    if (opened)
+    if (opened && multidex.parts.count)
         open_in_parallel(&multidex, total);
     for (size_t i = 0, place = 0; i < multidex.parts.count; i++) {
         Part *part = &multidex.parts.items[i];
