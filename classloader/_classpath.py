@@ -63,7 +63,7 @@ def warn(message: str) -> None:
     import warnings
 
     level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and frame.f_globals.get("__package__") in (__package__, f"{__package__}.android"):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, ClassPathWarning, stacklevel=level)
 

@@ -24,6 +24,7 @@ __all__ = [
     "IllegalArgumentException",
     "IncompatibleClassChangeError",
     "InstantiationError",
+    "InternalError",
     "JDKNotFoundError",
     "JavaException",
     "LimitError",
@@ -37,6 +38,7 @@ __all__ = [
     "SystemExitError",
     "UnsatisfiedLinkError",
     "UnsupportedClassVersionError",
+    "UnsupportedOperationException",
     "VerifyError",
 ]
 
@@ -120,6 +122,14 @@ class IllegalArgumentException(JavaException):
 
 class ClassCastException(JavaException):
     """An object is not an instance of the class it was cast to."""
+
+
+class UnsupportedOperationException(JavaException):
+    """An Android loader was given a class file to define."""
+
+
+class InternalError(JavaException):
+    """A second loader tried to define a class from an open DEX file, or Java code threw this."""
 
 
 class StackOverflowError(JavaException):

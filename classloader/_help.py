@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 _LAUNCHERS = {"BOOT-INF": "Spring Boot's launcher", "WEB-INF": "a servlet container"}
 _DOTS = "A class name has dots, not slashes."
 _PRIMITIVES = ("boolean", "byte", "char", "short", "int", "long", "float", "double", "void")
+_FRAMEWORK = ("android.", "dalvik.")
+_SHIPPED_BY_APPS = ("android.support.", "android.arch.", "android.databinding.")
 _MOST_SOURCES = 8
 _MOST_NEAR_MISSES = 5
 _MOST_NESTING = 4
@@ -97,6 +99,7 @@ def near_misses(loader: ClassLoader, name: str) -> list[str]:
     meant = name.strip().removesuffix(".class").removesuffix(".java").replace("/", ".").replace("\\", ".")
     hints = [
         *_spellings(loader, name, meant),
+        *_framework(loader, meant),
         *_modules(chain, meant),
         *(() if finds(loader, meant) else _other_loaders(chain, meant)),
         *(hint for step in chain if step.classpath for hint in _similar_files(step, meant)),
@@ -128,6 +131,21 @@ def _spellings(loader: ClassLoader, name: str, meant: str) -> Iterator[str]:
         meant = "$".join(meant.rsplit(".", 1))
         if finds(loader, meant):
             yield f"Did you mean {meant}? A nested class follows a $, not a dot."
+
+
+def framework_hint(name: str) -> str | None:
+    """How to supply a class of Android's framework, if `name` is one."""
+    if not name.startswith(_FRAMEWORK) or name.startswith(_SHIPPED_BY_APPS):
+        return None
+    return (
+        f"{name} is part of Android. Supply an android.jar that has it, such as the SDK's "
+        'platforms/android-35/android.jar: android.VM(boot_classpath="android.jar"), or --android-jar.'
+    )
+
+
+def _framework(loader: ClassLoader, name: str) -> Iterator[str]:
+    if (hint := framework_hint(name)) and not finds(loader, name):
+        yield hint
 
 
 def _modules(chain: list[ClassLoader], name: str) -> Iterator[str]:

@@ -85,9 +85,12 @@ class VM(_core.VM):
         self._traces: list[Trace] = []
         self._catalogs: dict[int, Catalog] = {}
 
+    def _blank(self) -> VM:
+        return VM.__new__(VM)
+
     def _replica(self, java_home: StrPath | None) -> VM:
         """A VM with the same options and an empty class path, perhaps on another JDK."""
-        replica = VM.__new__(VM)
+        replica = self._blank()
         replica._options = self._options
         replica._start(self.java_home if java_home is None else find_home(java_home), [])
         return replica

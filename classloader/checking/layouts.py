@@ -158,6 +158,9 @@ def chain_subject(loader: ClassLoader, layout: str) -> Subject:
     """Every class of `loader` and its ancestors is an entry; those that look unpublished are its own."""
     own_classes, own_sources = [], []
     for step in _chain(loader):
+        if hasattr(step, "pathList"):
+            own_sources += [file.location for element in step.pathList.dexElements for file in element.files]
+            continue
         entries = [what for kind, what in step._history if kind == "entry"]
         own_classes += [what[0] for kind, what in step._history if kind == "define"]
         for place, (entry, source) in enumerate(zip(entries, step.classpath, strict=True)):

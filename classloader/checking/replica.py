@@ -77,6 +77,8 @@ class _Replicator:
             if replica.name != original.name:
                 replica.name = original.name
         for original, replica in self.made:
+            if hasattr(type(replica), "_replicated"):
+                replica._replicated(original)  # type: ignore[attr-defined]
             for name, data in [what for kind, what in original._history if kind == "define"]:
                 _define(replica, name, data, ClassLoader.findLoadedClass(original, name))
 
@@ -92,6 +94,8 @@ class _Replicator:
             return self.loader(value)
         if self._is_ours(value):
             return None
+        if hasattr(type(value), "_for_replica"):
+            return self.copies.setdefault(id(value), value._for_replica(self._value))
         if isinstance(value, MethodType):
             return MethodType(value.__func__, self._value(value.__self__))
         if type(value) is tuple:

@@ -105,6 +105,12 @@ void error_missed_in(Error *error, uint32_t loader)
         error->missed_in = loader;
 }
 
+void error_suppress(Error *error, Error *other)
+{
+    if (is_writable(error) && VECTOR_PUSH(&error->suppressed, other))
+        error_retain(other);
+}
+
 Error *error_plain_copy(const Error *error)
 {
     Error *first = NULL;
@@ -140,6 +146,9 @@ void error_clear(Error **slot)
             error->thrown->release(error->thrown);
         for (int i = 0; i < DETAIL_COUNT; i++)
             free(error->details[i]);
+        for (size_t i = 0; i < error->suppressed.count; i++)
+            error_clear(&error->suppressed.items[i]);
+        free((void *)error->suppressed.items);
         free(error->message);
         free(error);
     }

@@ -24,6 +24,7 @@
     X(SECURITY, "SecurityException")                                      \
     X(ILLEGAL_ARGUMENT, "IllegalArgumentException")                       \
     X(CLASS_CAST, "ClassCastException")                                   \
+    X(INTERNAL, "InternalError") \
     X(LINKAGE, "LinkageError")                                            \
     X(BOOTSTRAP_METHOD, "BootstrapMethodError")                           \
     X(CLASS_CIRCULARITY, "ClassCircularityError")                         \
@@ -73,6 +74,7 @@ typedef struct Error {
     char *message;               /* modified UTF-8, with file names as the system gave them */
     char *details[DETAIL_COUNT]; /* NULL where unknown */
     struct Error *cause;
+    VECTOR(struct Error *) suppressed;
     Foreign *foreign; /* the host's exception that it stands for */
     Foreign *thrown;  /* the Java throwable: see runtime/throw.h */
 } Error;
@@ -94,6 +96,8 @@ void error_offset(Error *error, uint32_t offset);
 void error_note(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 void error_missed_in(Error *error, uint32_t loader);
+/* Throwable.addSuppressed, with a reference of its own to `other`. */
+void error_suppress(Error *error, Error *other);
 
 /* A copy, causes included, that holds no exception or throwable. NULL when memory runs out. */
 Error *error_plain_copy(const Error *error);

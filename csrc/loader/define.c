@@ -3,6 +3,7 @@
 #include "base/unicode.h"
 #include "loader/constraints.h"
 #include "loader/describe.h"
+#include "loader/dex_path.h"
 #include "loader/loader.h"
 #include "loader/supertypes.h"
 #include "loader/thread.h"
@@ -281,9 +282,11 @@ ClassDef *parse_entry(const Loader *loader, Text request, const Entry *entry, Wo
     ParseOptions options = options_for(loader, request, entry->source);
     Error *error = NULL;
     Text bytes;
-    ClassDef *def = entry_read(entry, &workbench->reader, &bytes, &error)
-                        ? classfile_parse(bytes, &options, &workbench->parse, &error)
-                        : NULL;
+    ClassDef *def = NULL;
+    if (entry->source->kind == SOURCE_DEX)
+        def = dex_entry_parse(entry, options.symbols, &workbench->parse, &error);
+    else if (entry_read(entry, &workbench->reader, &bytes, &error))
+        def = classfile_parse(bytes, &options, &workbench->parse, &error);
     error_clear(&error);
     return def;
 }
@@ -298,8 +301,29 @@ static void fail_unreadable(Thread *thread, Text request)
     buffer_free(&name);
 }
 
+static Class *define_from_dex(Thread *thread, Loader *loader, Text request, const Entry *entry)
+{
+    VM *vm = thread->vm;
+    ClassDef *def = NULL;
+    if (dex_path_begin_define(thread, loader, request, entry)) {
+        def = thread->prefetch ? thread->prefetch->take(thread->prefetch, entry) : NULL;
+        if (!def)
+            def = dex_entry_parse(entry, vm->symbols, &vm->workbench->parse, &thread->error);
+    }
+    if (!def) {
+        locate_error(thread->error, loader, request, entry->source);
+        return NULL;
+    }
+    Class *cls = derive(thread, loader, def, entry->source, NULL, NULL);
+    if (!cls)
+        dex_path_fail_define(thread, loader, request);
+    return cls;
+}
+
 Class *define_from_entry(Thread *thread, Loader *loader, Text request, const Entry *entry)
 {
+    if (entry->source->kind == SOURCE_DEX)
+        return define_from_dex(thread, loader, request, entry);
     /* The boot loader and the JDK's modules know nothing of manifests. */
     bool plain = loader->role == ROLE_BOOT || entry->source->kind == SOURCE_MODULE;
     ClassDef *def = thread->prefetch ? thread->prefetch->take(thread->prefetch, entry) : NULL;

@@ -3,6 +3,7 @@
 #include "base/os.h"
 #include "loader/define.h"
 #include "loader/describe.h"
+#include "loader/dex_path.h"
 #include "loader/loader.h"
 #include "loader/search.h"
 #include "loader/thread.h"
@@ -41,6 +42,15 @@ Class *loader_find_own(Thread *thread, Loader *loader, Text request)
                                                         : NULL;
 }
 
+Class *loader_find_in_dex(Thread *thread, Loader *loader, DexFile *dex, Text request)
+{
+    Entry entry;
+    if (!dex_path_entry(loader, dex, request, &entry, &thread->error) || !entry.source)
+        return NULL;
+    Class *cls = loader_find_loaded(loader, request);
+    return cls ? cls : find_exclusively(thread, loader, request, &entry);
+}
+
 static Class *take_step(Thread *thread, Loader *loader, Loader *next, Text request, const Route *route)
 {
     if (next != loader)
@@ -64,6 +74,11 @@ static Class *follow_route(Thread *thread, Loader *loader, Text request)
     for (size_t i = 0; i < COUNT_OF(route.order) && route.order[i] && !cls && is_miss(thread); i++) {
         earlier = error_take(&thread->error);
         cls = take_step(thread, loader, route.order[i], request, &route);
+        /* An Android loader reports its own miss, whether it asks its parent first or last. */
+        if (!cls && loader_is_android(loader) && route.order[i] != loader && is_miss(thread)) {
+            error_clear(&thread->error);
+            thread->error = error_take(&earlier);
+        }
         /* Java drops the first miss. One that met an unreadable file explains more than a plain miss does. */
         if (!cls && !thread->error && earlier && earlier->cause && !earlier->foreign)
             thread->error = error_take(&earlier);
@@ -105,6 +120,10 @@ void fail_not_found(Thread *thread, const Loader *loader, Text request)
 {
     if (thread->error)
         return;
+    if (loader_is_android(loader)) {
+        dex_path_fail_missing(thread, loader, request, NULL);
+        return;
+    }
     Buffer name = {0};
     describe_request(&name, request);
     fail_with(thread, ERROR_CLASS_NOT_FOUND, &name);

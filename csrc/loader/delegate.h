@@ -3,6 +3,7 @@
 #ifndef LOADER_DELEGATE_H
 #define LOADER_DELEGATE_H
 
+#include "dex/file.h"
 #include "model/loader.h"
 
 /* loadClass, as overridden. */
@@ -11,6 +12,8 @@ Class *loader_ask(Thread *thread, Loader *loader, Text request);
 Class *loader_delegate(Thread *thread, Loader *loader, Text request);
 /* findClass as URLClassLoader has it. */
 Class *loader_find_own(Thread *thread, Loader *loader, Text request);
+/* DexFile.loadClassBinaryName. */
+Class *loader_find_in_dex(Thread *thread, Loader *loader, DexFile *dex, Text request);
 
 /* After one of those gave NULL, makes sure that there is an error. */
 void fail_not_found(Thread *thread, const Loader *loader, Text request);

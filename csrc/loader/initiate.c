@@ -2,6 +2,7 @@
 #include "loader/constraints.h"
 #include "loader/delegate.h"
 #include "loader/describe.h"
+#include "loader/dex_path.h"
 #include "loader/loader.h"
 #include "loader/supertypes.h"
 #include "loader/thread.h"
@@ -121,17 +122,22 @@ static Class *load_class(Thread *thread, Loader *loader, Symbol *name, bool for_
     if (cls || !is_miss(thread))
         return cls;
     Text element = name_element(symbol_text(name));
+    if (loader_is_android(loader))
+        fail_not_found(thread, loader, element);
     /* The boot loader has no Java side to throw the usual cause, and a loader made in Java throws its own. */
     if (loader->role != ROLE_BOOT && !loader->made_in_java && !thread->error) {
         Buffer missing = {0};
         describe_request(&missing, element);
         fail_with(thread, ERROR_CLASS_NOT_FOUND, &missing);
     }
+    /* What an Android loader misses may be a supertype of the class. */
+    const Error *reason = dex_path_reason(thread->error);
+    const char *absent = reason != thread->error ? reason->details[DETAIL_TARGET] : NULL;
     const char *format = !for_dex               ? "%s"
                          : name->text[0] == '[' ? "Failed resolution of: %s"
                                                 : "Failed resolution of: L%s;";
     fail_because(&thread->error, ERROR_NO_CLASS_DEF_FOUND, format, name->text);
-    error_missing(thread->error, loader, element);
+    error_missing(thread->error, loader, absent && thread->error->cause ? text_of(absent) : element);
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "loader/loader.h"
 
+#include "loader/dex_path.h"
 #include "source/jdk.h"
 
 bool loader_rename(Loader *loader, const char *type, const char *name, Error **error)
@@ -60,6 +61,7 @@ void loader_free(Loader *loader)
     for (size_t i = 0; i < loader->failures.count; i++)
         error_clear(&loader->failures.items[i]);
     classpath_free(loader->path);
+    dex_path_free(loader->dex);
     table_free(&loader->recorded);
     table_free(&loader->packages);
     table_free(&loader->labels);

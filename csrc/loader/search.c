@@ -1,6 +1,7 @@
 #include "loader/search.h"
 
 #include "base/unicode.h"
+#include "loader/dex_path.h"
 #include "loader/loader.h"
 #include "loader/machine.h"
 
@@ -54,9 +55,19 @@ static Route parent_first(Loader *loader)
     return loader->parent ? (Route){.order = {loader->parent, loader}} : (Route){.order = {loader}};
 }
 
+static bool delegates_last(const Loader *loader)
+{
+    return loader->dex && loader->dex->role >= DEX_LAST;
+}
+
+static Route parent_last(Loader *loader, bool with_parent)
+{
+    return (Route){.order = {loader->vm->boot, loader, with_parent ? loader->parent : NULL}};
+}
+
 bool route_resource(Thread *thread, Loader *loader, Text name, Route *route)
 {
-    *route = parent_first(loader);
+    *route = delegates_last(loader) ? parent_last(loader, loader->dex->role == DEX_LAST) : parent_first(loader);
     if (!loader->child_first || is_listed_package(loader, name))
         return true;
     bool from_jdk;
@@ -69,7 +80,7 @@ bool route_resource(Thread *thread, Loader *loader, Text name, Route *route)
 
 bool route_class(Thread *thread, Loader *loader, Text request, Route *route)
 {
-    *route = parent_first(loader);
+    *route = delegates_last(loader) ? parent_last(loader, loader->parent->role != ROLE_BOOT) : parent_first(loader);
     if (loader->role == ROLE_CUSTOM) {
         Text file;
         return !loader->child_first || is_listed_package(loader, request) ||
@@ -79,13 +90,19 @@ bool route_class(Thread *thread, Loader *loader, Text request, Route *route)
     const Module *module;
     if (!jdk_package_module(thread->vm->jdk, text_before_last(request, '/'), &module, &thread->error))
         return false;
-    if (module && (loader->role != ROLE_BOOT || module->role == ROLE_BOOT))
+    /* Android has no platform loader: its boot loader serves java.sql too. */
+    bool android = loader->dex && loader->dex->role == DEX_BOOT;
+    if (module && (loader->role != ROLE_BOOT || module->role <= (android ? ROLE_PLATFORM : ROLE_BOOT)))
         *route = (Route){{module_loader(thread->vm, module)}, module};
     return true;
 }
 
 bool search_class(Thread *thread, Loader *loader, Text request, const Route *route, Entry *entry)
 {
+    if (loader_is_android(loader)) {
+        *entry = dex_path_find(loader->dex, request);
+        return true;
+    }
     *entry = (Entry){0};
     bool elsewhere = route->module && route->module->role != loader->role;
     if (elsewhere || (!route->module && !loader->path) ||
@@ -94,8 +111,12 @@ bool search_class(Thread *thread, Loader *loader, Text request, const Route *rou
     Text file;
     if (!class_file_name(thread, request, &file))
         return false;
-    if (!route->module)
-        return classpath_find(loader->path, file, entry, &thread->error);
+    if (!route->module) {
+        bool ok = classpath_find(loader->path, file, entry, &thread->error);
+        if (ok && !entry->source)
+            *entry = dex_path_find(loader->dex, request);
+        return ok;
+    }
     if (!module_find(thread->vm->jdk, route->module, file, entry))
         *entry = (Entry){0};
     return true;
@@ -135,6 +156,12 @@ bool search_files(Thread *thread, Loader *loader, Text name, Wanted wanted, Entr
     size_t before = entries->count;
     if (loader->role != ROLE_CUSTOM && !search_modules(thread, loader, name, wanted, entries))
         return false;
+    if (wanted == ALL_COPIES && loader->dex && text_ends_with(name, TEXT(".class"))) {
+        if (!dex_path_find_all(loader->dex, name, entries))
+            return fail_no_memory(&thread->error);
+        if (loader_is_android(loader))
+            return true;
+    }
     if (!loader->path || (wanted == FIRST_RESOURCE && entries->count > before))
         return true;
     if (wanted != FIRST_RESOURCE)
@@ -159,6 +186,26 @@ bool loader_source(Thread *thread, Loader *loader, size_t position, const Source
             return module_files(jdk, modules[i], files, &thread->error);
         }
     }
+    size_t dex_count = loader->dex ? loader->dex->order.count : 0;
+    if (position < dex_count) {
+        const DexSource *dex = loader->dex->order.items[position];
+        *source = &dex->source;
+        *files = (FileList){dex->files, dex->dex->classes.count};
+        return true;
+    }
+    position -= dex_count;
     return !loader->path || (classpath_source(loader->path, position, source, &thread->error) &&
                              (!*source || classpath_files(loader->path, *source, files, &thread->error)));
+}
+
+bool loader_takes_classes(const Loader *loader, const Source *source)
+{
+    return source->kind == SOURCE_DEX || !loader_is_android(loader);
+}
+
+bool loader_prefers(const Loader *loader, const File *file)
+{
+    SourceKind kind = file->entry.source->kind;
+    return kind == SOURCE_MODULE ||
+           (kind == SOURCE_DEX ? dex_path_wins(loader->dex, file) : classpath_wins(loader->path, file));
 }

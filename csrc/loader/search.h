@@ -7,7 +7,7 @@
 
 /* The loaders to try, in order, ending in NULL. The loader itself stands for its own sources. */
 typedef struct Route {
-    Loader *order[3];
+    Loader *order[4];
     const Module *module; /* for a built-in loader, the one that owns the class's package */
 } Route;
 
@@ -29,5 +29,9 @@ bool search_files(Thread *thread, Loader *loader, Text name, Wanted wanted, Entr
 
 /* The loader's own source at `position`, its JDK modules first, and its files; NULL past the last. */
 bool loader_source(Thread *thread, Loader *loader, size_t position, const Source **source, FileList *files);
+/* Whether the loader looks for classes in this source of its own, and not only for resources. */
+bool loader_takes_classes(const Loader *loader, const Source *source);
+/* Whether `file`, from loader_source, is the first of the loader's own copies. Opens nothing. */
+bool loader_prefers(const Loader *loader, const File *file);
 
 #endif

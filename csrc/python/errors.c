@@ -173,6 +173,15 @@ static bool set_throwable(VmObject *owner, PyObject *exception, const Error *err
                      set_attribute(exception, "java_stack", py_text(buffer_text(&description->stack))));
 }
 
+static PyObject *suppressed_list(ModuleState *state, VmObject *owner, const Error *error)
+{
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < error->suppressed.count; i++)
+        if (!py_append(list, py_exception(state, owner, error->suppressed.items[i])))
+            Py_CLEAR(list);
+    return list;
+}
+
 PyObject *py_exception(ModuleState *state, VmObject *owner, const Error *error)
 {
     if (error->foreign)
@@ -189,6 +198,8 @@ PyObject *py_exception(ModuleState *state, VmObject *owner, const Error *error)
               (!owner || !error->missed_in || offer_help(owner, exception, error->missed_in));
     if (ok && error->kind == ERROR_EXIT)
         ok = set_attribute(exception, "status", PyLong_FromString(error->message, NULL, 10));
+    if (ok && error->suppressed.count)
+        ok = set_attribute(exception, "suppressed", suppressed_list(state, owner, error));
     if (ok && error->cause) {
         PyObject *cause = py_exception(state, owner, error->cause);
         ok = cause;

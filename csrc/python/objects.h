@@ -154,6 +154,9 @@ PyObject *loader_find_resources(LoaderObject *self, PyObject *args, PyObject *ke
 PyObject *loader_get_lock(LoaderObject *self, PyObject *args, PyObject *keywords);
 PyObject *loader_walk_steps(LoaderObject *self, PyObject *args);
 PyObject *loader_copies(LoaderObject *self, PyObject *given);
+PyObject *loader_set_dex_elements(LoaderObject *self, PyObject *args);
+PyObject *loader_define_from_dex(LoaderObject *self, PyObject *args);
+PyObject *loader_has_defined_from(LoaderObject *self, PyObject *given);
 PyObject *loader_skipped(LoaderObject *self, PyObject *unused);
 PyObject *loader_files(LoaderObject *self, PyObject *unused);
 PyObject *loader_load_class_method(LoaderObject *self, PyObject *const *args, Py_ssize_t count,

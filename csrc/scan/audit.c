@@ -3,6 +3,7 @@
 
 #include "classfile/attributes.h"
 #include "loader/delegate.h"
+#include "loader/dex_path.h"
 #include "loader/loader.h"
 #include "loader/thread.h"
 #include "scan/workers.h"
@@ -78,7 +79,7 @@ static bool load_tier(Audit *audit, Tier *tier)
                           !table_put(&tier->packages, name, (void *)outcome->entry.source)))
                 return fail_no_memory(&thread->error);
         }
-        if (outcome->error && !fail_again(&thread->error, outcome->error) &&
+        if (outcome->error && !fail_again(&thread->error, dex_path_reason(outcome->error)) &&
             !add_load_fault(audit, tier, outcome->request, outcome->entry.source))
             return false;
     }

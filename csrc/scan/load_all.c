@@ -87,8 +87,7 @@ static bool list_source(Loading *loading, Survey *survey, const Source *source, 
         !table_reserve(&loading->by_file, total))
         return false;
     for (const File *file = files.items; file < files.items + files.count; file++) {
-        if (!is_class_file(file->name) ||
-            (source->kind != SOURCE_MODULE && !classpath_wins(loading->loader->path, file)))
+        if (!is_class_file(file->name) || !loader_prefers(loading->loader, file))
             continue;
         ParseJob *job = &jobs[count++];
         job->job.weight = file->entry.size;
@@ -113,7 +112,7 @@ static bool list_classes(Thread *thread, Loading *loading, Survey *survey)
             return false;
         if (!source)
             return true;
-        if (!list_source(loading, survey, source, files))
+        if (loader_takes_classes(loading->loader, source) && !list_source(loading, survey, source, files))
             return fail_no_memory(&thread->error);
         survey->progress->total = survey->outcomes.count;
     }

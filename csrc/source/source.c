@@ -113,6 +113,8 @@ static bool read_by_kind(const Entry *entry, Reader *reader, Text *bytes, Error 
         return image_read(entry, reader, bytes, error);
     case SOURCE_DIRECTORY:
         return directory_read(entry, reader, bytes, error);
+    case SOURCE_DEX:
+        return fail(error, ERROR_IO, "a class of a DEX file is not a class file");
     default:
         *bytes = ((const MemoryFile *)entry->file)->bytes;
         return true;

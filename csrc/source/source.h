@@ -14,6 +14,7 @@ typedef enum SourceKind {
     SOURCE_ARCHIVE, /* or a folder inside one */
     SOURCE_MEMORY,
     SOURCE_MODULE,
+    SOURCE_DEX, /* its entries are classes, which have no bytes of their own: see loader/dex_path.h */
 } SourceKind;
 
 typedef struct Source {

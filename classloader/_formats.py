@@ -1,0 +1,50 @@
+"""Tells Android's files from the JVM's."""
+
+from __future__ import annotations
+
+import os
+
+_DEX_MAGICS = (b"dex\n", b"cdex")
+_ZIP_MAGIC = b"PK\3\4"
+
+
+def is_named_dex(entry: object) -> bool:
+    """Whether the name alone says that the entry is Android's. Opens nothing."""
+    return isinstance(entry, str) and entry.lower().endswith((".dex", ".apk")) and not os.path.isdir(entry)
+
+
+def holds_dex(entry: object) -> bool:
+    """Whether a class path entry is a DEX file, or an archive that has classes.dex and no class file."""
+    if is_named_dex(entry):
+        return True
+    if not isinstance(entry, str) or not os.path.isfile(entry):
+        return False
+    try:
+        with open(entry, "rb") as file:
+            magic = file.read(4)
+            return magic in _DEX_MAGICS or (magic == _ZIP_MAGIC and _is_dex_archive(file.fileno()))
+    except (OSError, ValueError):
+        return False  # Whoever opens it next says why.
+
+
+def _is_dex_archive(descriptor: int) -> bool:
+    # Only the central directory is searched, which is far quicker than importing zipfile.
+    size = os.fstat(descriptor).st_size
+    tail_size = min(size, 22 + 0xFFFF)
+    tail = os.pread(descriptor, tail_size, size - tail_size)
+    end = tail.rfind(b"PK\5\6")
+    length = int.from_bytes(tail[end + 12 : end + 16], "little")
+    start = size - tail_size + end - length
+    if end < 0 or start < 0:
+        return False
+    directory = os.pread(descriptor, length, start)
+    if b"classes.dex" not in directory:
+        return False
+    from zipfile import BadZipFile, ZipFile
+
+    try:
+        with open(descriptor, "rb", closefd=False) as file, ZipFile(file) as archive:
+            names = archive.namelist()
+    except (BadZipFile, NotImplementedError):
+        return False
+    return "classes.dex" in names and not any(name.endswith(".class") for name in names)

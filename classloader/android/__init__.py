@@ -1,0 +1,31 @@
+"""Android's class loaders, on DEX files and APKs: see docs/android.md."""
+
+from .dex import DexFile, parse
+from .elements import DexPathList, Element, MultiDexFile
+from .loaders import (
+    BaseDexClassLoader,
+    DelegateLastClassLoader,
+    DexClassLoader,
+    InMemoryDexClassLoader,
+    PathClassLoader,
+)
+from .patch import PatchedClass, PatchReport, check_patch
+from .vm import VM, BootClassLoader
+
+__all__ = [
+    "VM",
+    "BaseDexClassLoader",
+    "BootClassLoader",
+    "DelegateLastClassLoader",
+    "DexClassLoader",
+    "DexFile",
+    "DexPathList",
+    "Element",
+    "InMemoryDexClassLoader",
+    "MultiDexFile",
+    "PatchReport",
+    "PatchedClass",
+    "PathClassLoader",
+    "check_patch",
+    "parse",
+]

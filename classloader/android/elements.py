@@ -1,0 +1,288 @@
+"""DexPathList and its elements. Each change to the list is handed to the core, which does the searching."""
+
+from __future__ import annotations
+
+import os
+from copy import copy
+from itertools import count
+
+from .._classpath import flatten, warn
+from .._core import ClassLoader
+from .dex import DexFile, open_files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    from .._classpath import ClassPath, StrPath
+    from .._core import Class
+
+# The values of DexRole, in csrc/loader/dex_path.h.
+BOOT, PARENT_FIRST, DELEGATE_LAST, DELEGATE_LAST_ISOLATED = range(1, 5)
+
+_cookies = count(1)
+
+
+class MultiDexFile:
+    """The DEX files of one archive, or of one list of buffers, which Android's DexFile treats as one."""
+
+    def __init__(self, files: Iterable[DexFile]) -> None:
+        self.files = tuple(files)
+        self.location = self.files[0].location
+
+    @property
+    def names(self) -> list[str]:
+        return [name for file in self.files for name in file.names]
+
+    @property
+    def classes(self) -> list[Any]:
+        return [cls for file in self.files for cls in file.classes]
+
+    def loadClassBinaryName(
+        self, name: str, loader: ClassLoader, suppressed: list[BaseException] | None = None
+    ) -> Class | None:
+        """As `DexFile.loadClassBinaryName`, on the first file that has the class."""
+        file = next((file for file in self.files if file.find(name) is not None), self.files[0])
+        return file.loadClassBinaryName(name, loader, suppressed)
+
+    def __repr__(self) -> str:
+        return f"<MultiDexFile {self.location!r}, {len(self.files)} files>"
+
+
+class Element:
+    """One entry of a DEX path: open DEX files, the archive or directory that holds its resources, or both."""
+
+    def __init__(self, dexFile: DexFile | MultiDexFile | None, path: StrPath | None = None) -> None:
+        if not isinstance(dexFile, DexFile | MultiDexFile) and (dexFile is not None or path is None):
+            raise TypeError(f"an Element needs a DexFile or a path, not {type(dexFile).__name__}")
+        self._dex = dexFile
+        self._path = None if path is None else os.path.abspath(path)
+        self._name = self._path or (dexFile.location if dexFile is not None else "")
+
+    @property
+    def dexFile(self) -> DexFile | MultiDexFile | None:
+        """None for an element that has resources only."""
+        return self._dex
+
+    @property
+    def path(self) -> str | None:
+        """None for an element that has no resources."""
+        return self._path
+
+    @property
+    def files(self) -> tuple[DexFile, ...]:
+        """Its DEX files, in the order in which they are searched."""
+        if isinstance(self._dex, MultiDexFile):
+            return self._dex.files
+        return () if self._dex is None else (self._dex,)
+
+    def __str__(self) -> str:
+        kind = "dex file" if self.path is None else "directory" if os.path.isdir(self.path) else "zip file"
+        return f'{kind} "{self._name}"'
+
+    toString = __str__
+
+    def __repr__(self) -> str:
+        return f"<Element {self}>"
+
+
+def _element(files: list[DexFile], path: str | None) -> Element:
+    return Element(MultiDexFile(files) if len(files) > 1 else files[0] if files else None, path)
+
+
+def split(path: ClassPath) -> list[str]:
+    """The absolute paths in `path`. As on Android, an empty one is none and nothing is a wildcard."""
+    if isinstance(path, str) and not os.path.exists(path):
+        path = [part for part in path.split(os.pathsep) if part]
+    entries = list(flatten(path))
+    if not all(isinstance(entry, str) for entry in entries):
+        raise TypeError("a DEX path takes paths, not a mapping: InMemoryDexClassLoader takes bytes")
+    return list(map(str, entries))
+
+
+def open_elements(path: ClassPath, failures: list[OSError]) -> list[Element]:
+    """DexPathList.makeDexElements. What cannot be opened is a warning, and is added to `failures`."""
+    elements = []
+    for entry in split(path):
+        if os.path.isdir(entry):
+            elements.append(Element(None, entry))
+        elif not os.path.isfile(entry):
+            warn(f"skipped class path entry {entry}: No such file or directory")
+        else:
+            files, error = open_files(entry)
+            if error is not None and files:
+                warn(f"skipped the later DEX files of {entry}: {error}")
+            elif error is not None:
+                failures.append(error)
+                warn(f"skipped class path entry {entry}: {error}")
+            if files or not entry.endswith(".dex"):
+                elements.append(_element(files, None if entry.endswith(".dex") else entry))
+    return elements
+
+
+def memory_elements(buffers: Iterable[Any], failures: list[OSError]) -> list[Element]:
+    """One element for all the buffers; none if any of them is bad."""
+    files: list[DexFile] = []
+    cookies = []
+    for buffer in buffers:
+        if buffer is None:
+            raise TypeError("dexFiles contains a null Buffer!")
+        cookies.append(next(_cookies))
+        opened, error = open_files(bytes(memoryview(buffer)), f"Anonymous-DexFile@{cookies[-1]}")
+        if error is not None:
+            failures.append(error)
+            warn(f"skipped the DEX files in memory: {error}")
+            return []
+        files += opened
+    if not files:
+        return []
+    element = _element(files, None)
+    element._name = f"InMemoryDexFile[cookie={[0, *cookies]}]"
+    return [element]
+
+
+def install(loader: ClassLoader, role: int, elements: list[Element], text: str, failures: list[OSError]) -> None:
+    """Makes `elements` what the core searches for `loader`. `text` is how its errors describe them."""
+    loader._set_dex_elements(
+        role,
+        tuple(file for element in elements for file in element.files),
+        os.fsencode(text),
+        b"".join(os.fsencode(element.path) + b"\0" for element in elements if element.path),
+        b"".join(os.fsencode(str(failure)) + b"\0" for failure in failures),
+    )
+
+
+class Elements(list[Element]):
+    """A list that tells its DexPathList of each change. A copy or a slice of it is a plain list."""
+
+    def __init__(self, elements: Iterable[Element], changed: Callable[[], None]) -> None:
+        super().__init__(elements)
+        self._changed = changed
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+def _reporting(name: str) -> Callable[..., Any]:
+    def change(self: Elements, *args: Any, **keywords: Any) -> Any:
+        before = list(self)
+        try:
+            result = getattr(list, name)(self, *args, **keywords)
+            self._changed()
+        except BaseException:
+            list.__setitem__(self, slice(None), before)
+            raise
+        return result
+
+    return change
+
+
+for _name in ("append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort"):
+    setattr(Elements, _name, _reporting(_name))
+for _name in ("__delitem__", "__iadd__", "__imul__", "__setitem__"):
+    setattr(Elements, _name, _reporting(_name))
+
+
+class DexPathList:
+    """A loader's DEX files, resources and native libraries.
+
+    One that is made by hand is searched once it is assigned to its loader's `pathList`.
+    `optimizedDirectory` has no effect, as on Android 8 and later.
+    """
+
+    def __init__(
+        self,
+        definingContext: ClassLoader,
+        dexPath: ClassPath,
+        librarySearchPath: ClassPath = None,
+        optimizedDirectory: StrPath | None = None,
+    ) -> None:
+        if not isinstance(definingContext, ClassLoader):
+            raise TypeError(f"definingContext must be a ClassLoader, not {type(definingContext).__name__}")
+        if dexPath is None:
+            raise TypeError("dexPath == null")
+        self.definingContext = definingContext
+        self._libraries = split(librarySearchPath)
+        #: Why entries could not be opened. Each ClassNotFoundException has them in its `suppressed`.
+        self.dexElementsSuppressedExceptions: list[OSError] = []
+        self._elements = Elements(open_elements(dexPath, self.dexElementsSuppressedExceptions), self._install)
+
+    @property
+    def dexElements(self) -> list[Element]:
+        """The elements in search order. Changing the list, or assigning another, takes effect at once."""
+        return self._elements
+
+    @dexElements.setter
+    def dexElements(self, elements: Iterable[Element]) -> None:
+        self._elements[:] = list(elements)
+
+    @property
+    def nativeLibraryDirectories(self) -> list[str]:
+        return list(self._libraries)
+
+    def addDexPath(self, dexPath: ClassPath, optimizedDirectory: StrPath | None = None) -> None:
+        """Opens more files, and appends them."""
+        self._elements.extend(open_elements(dexPath, self.dexElementsSuppressedExceptions))
+
+    def addNativePath(self, libPaths: ClassPath) -> None:
+        """Appends the directories that are not there yet."""
+        self._libraries = list(dict.fromkeys([*self._libraries, *split(libPaths)]))
+        self._install()
+
+    def findClass(self, name: str, suppressed: list[BaseException] | None = None) -> Class | None:
+        """Defines the class from the first element that has it."""
+        for element in self._elements:
+            if element.dexFile is not None and (
+                cls := element.dexFile.loadClassBinaryName(name, self.definingContext, suppressed)
+            ):
+                return cls
+        if suppressed is not None:
+            suppressed += self.dexElementsSuppressedExceptions
+        return None
+
+    def findLibrary(self, libraryName: str) -> str | None:
+        """The path of lib<libraryName>.so. In an archive ("app.apk!/lib/x86") it must be uncompressed."""
+        for directory in self._library_path():
+            path = f"{directory}/lib{libraryName}.so"
+            if _is_stored(path) if "!/" in path else os.path.isfile(path) and os.access(path, os.R_OK):
+                return path
+        return None
+
+    def _library_path(self) -> list[str]:
+        system = split(getattr(self.definingContext.vm, "_library_path", None))
+        return [*self._libraries, *filter(os.path.isdir, system)]
+
+    def _install(self) -> None:
+        for element in self._elements:
+            if not isinstance(element, Element):
+                raise TypeError(f"dexElements holds Elements, not {type(element).__name__}")
+        loader: Any = self.definingContext
+        if getattr(loader, "_path_list", None) is self:
+            install(loader, loader._role, self._elements, str(self), self.dexElementsSuppressedExceptions)
+            loader._opened.update(dict.fromkeys(file for element in self._elements for file in element.files))
+
+    def _for_replica(self, counterpart: Callable[[Any], Any]) -> DexPathList:
+        """A list of the same elements, for the copy of its loader that `check` makes."""
+        replica = copy(self)
+        replica.definingContext = counterpart(self.definingContext)
+        replica.dexElementsSuppressedExceptions = list(self.dexElementsSuppressedExceptions)
+        replica._elements = Elements(self._elements, replica._install)
+        return replica
+
+    def __str__(self) -> str:
+        elements, libraries = ", ".join(map(str, self._elements)), ", ".join(self._library_path())
+        return f"DexPathList[[{elements}],nativeLibraryDirectories=[{libraries}]]"
+
+    __repr__ = toString = __str__
+
+
+def _is_stored(path: str) -> bool:
+    from zipfile import ZIP_STORED, BadZipFile, ZipFile
+
+    archive, _, member = path.partition("!/")
+    try:
+        with ZipFile(archive) as opened:
+            return opened.getinfo(member).compress_type == ZIP_STORED
+    except (OSError, BadZipFile, KeyError, ValueError, NotImplementedError):
+        return False
