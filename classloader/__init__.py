@@ -53,6 +53,8 @@ else:
     }
 
     def __getattr__(name: str) -> object:
+        if name == "android":
+            return __import__(name, globals(), None, ["VM"], 1)
         if name not in _DEFERRED:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         value = globals()[name] = getattr(__import__(_DEFERRED[name], globals(), None, [name], 1), name)

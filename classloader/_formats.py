@@ -1,10 +1,16 @@
-"""Tells Android's files from the JVM's."""
+"""Tells Android's files and classes from the JVM's."""
 
 from __future__ import annotations
 
 import os
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 _DEX_MAGICS = (b"dex\n", b"cdex")
+_FRAMEWORK = ("android.", "dalvik.")
+_SHIPPED_BY_APPS = ("android.support.", "android.arch.", "android.databinding.")
 _ZIP_MAGIC = b"PK\3\4"
 
 
@@ -25,6 +31,11 @@ def holds_dex(entry: object) -> bool:
             return magic in _DEX_MAGICS or (magic == _ZIP_MAGIC and _is_dex_archive(file.fileno()))
     except (OSError, ValueError):
         return False  # Whoever opens it next says why.
+
+
+def is_android(entries: Sequence[object]) -> bool:
+    """Whether a class path has DEX. Only the first entry is opened, so that a long one costs nothing."""
+    return any(map(is_named_dex, entries)) or any(map(holds_dex, entries[:1]))
 
 
 def _is_dex_archive(descriptor: int) -> bool:
@@ -48,3 +59,13 @@ def _is_dex_archive(descriptor: int) -> bool:
     except (BadZipFile, NotImplementedError):
         return False
     return "classes.dex" in names and not any(name.endswith(".class") for name in names)
+
+
+def framework_hint(name: str) -> str | None:
+    """How to supply a class of Android's framework, if `name` is one."""
+    if not name.startswith(_FRAMEWORK) or name.startswith(_SHIPPED_BY_APPS):
+        return None
+    return (
+        f"{name} is part of Android. Supply an android.jar that has it, such as the SDK's "
+        'platforms/android-35/android.jar: android.VM(boot_classpath="android.jar"), or --android-jar.'
+    )

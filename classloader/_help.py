@@ -8,6 +8,7 @@ from _weakref import ref
 from ._classpath import class_file
 from ._core import ClassLoader
 from ._errors import ClassPathWarning, ClosedError, JavaException, LimitError
+from ._formats import framework_hint
 from ._text import abridged, printable
 from ._vm import VM
 
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 _LAUNCHERS = {"BOOT-INF": "Spring Boot's launcher", "WEB-INF": "a servlet container"}
 _DOTS = "A class name has dots, not slashes."
 _PRIMITIVES = ("boolean", "byte", "char", "short", "int", "long", "float", "double", "void")
-_FRAMEWORK = ("android.", "dalvik.")
-_SHIPPED_BY_APPS = ("android.support.", "android.arch.", "android.databinding.")
 _MOST_SOURCES = 8
 _MOST_NEAR_MISSES = 5
 _MOST_NESTING = 4
@@ -131,16 +130,6 @@ def _spellings(loader: ClassLoader, name: str, meant: str) -> Iterator[str]:
         meant = "$".join(meant.rsplit(".", 1))
         if finds(loader, meant):
             yield f"Did you mean {meant}? A nested class follows a $, not a dot."
-
-
-def framework_hint(name: str) -> str | None:
-    """How to supply a class of Android's framework, if `name` is one."""
-    if not name.startswith(_FRAMEWORK) or name.startswith(_SHIPPED_BY_APPS):
-        return None
-    return (
-        f"{name} is part of Android. Supply an android.jar that has it, such as the SDK's "
-        'platforms/android-35/android.jar: android.VM(boot_classpath="android.jar"), or --android-jar.'
-    )
 
 
 def _framework(loader: ClassLoader, name: str) -> Iterator[str]:

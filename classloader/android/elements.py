@@ -8,7 +8,7 @@ from itertools import count
 
 from .._classpath import flatten, warn
 from .._core import ClassLoader
-from .dex import DexFile, open_files
+from .dex import DexFile, open_files, parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,6 +91,10 @@ def _element(files: list[DexFile], path: str | None) -> Element:
     return Element(MultiDexFile(files) if len(files) > 1 else files[0] if files else None, path)
 
 
+def _resources(file: str) -> str | None:
+    return None if file.endswith(".dex") else file
+
+
 def split(path: ClassPath) -> list[str]:
     """The absolute paths in `path`. As on Android, an empty one is none and nothing is a wildcard."""
     if isinstance(path, str) and not os.path.exists(path):
@@ -117,7 +121,16 @@ def open_elements(path: ClassPath, failures: list[OSError]) -> list[Element]:
                 failures.append(error)
                 warn(f"skipped class path entry {entry}: {error}")
             if files or not entry.endswith(".dex"):
-                elements.append(_element(files, None if entry.endswith(".dex") else entry))
+                elements.append(_element(files, _resources(entry)))
+    return elements
+
+
+def open_strictly(path: ClassPath) -> list[Element]:
+    """The same, but whatever cannot be opened is an OSError."""
+    elements = []
+    for entry in split(path):
+        is_directory = os.path.isdir(entry)
+        elements.append(Element(None, entry) if is_directory else _element(parse(entry), _resources(entry)))
     return elements
 
 

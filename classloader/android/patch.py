@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._core import ClassLoader
 from .._text import printable
-from .elements import open_elements
+from .elements import open_strictly
 from .loaders import BaseDexClassLoader
 
 TYPE_CHECKING = False
@@ -72,7 +72,7 @@ def check_patch(app: BaseDexClassLoader, patch: BaseDexClassLoader | ClassPath) 
         raise TypeError(f"app must be a BaseDexClassLoader, not {type(app).__name__}")
     if isinstance(patch, ClassLoader) and not isinstance(patch, BaseDexClassLoader):
         raise TypeError(f"patch must be a BaseDexClassLoader or a path, not {type(patch).__name__}")
-    elements = list(patch.pathList.dexElements) if isinstance(patch, BaseDexClassLoader) else _open(patch)
+    elements = list(patch.pathList.dexElements) if isinstance(patch, BaseDexClassLoader) else open_strictly(patch)
     target = patch if isinstance(patch, BaseDexClassLoader) and _replaces(patch, app) else app
     sources: dict[str, str] = {}
     for file in (file for element in elements for file in element.files):
@@ -94,16 +94,6 @@ def check_patch(app: BaseDexClassLoader, patch: BaseDexClassLoader | ClassPath) 
         else:
             classes.append(_judge(name, source, fresh))
     return PatchReport(classes)
-
-
-def _open(path: ClassPath) -> list[Element]:
-    from .._classpath import expand, refuse
-
-    failures: list[OSError] = []
-    elements = open_elements(expand(path, missing=refuse), failures)
-    if failures:
-        raise failures[0]
-    return elements
 
 
 def _replaces(patch: BaseDexClassLoader, app: BaseDexClassLoader) -> bool:

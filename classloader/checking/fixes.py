@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from .._formats import framework_hint
 from .artifacts import Artifact
 from .faults import Fault
 from .findings import TWICE, Finding, Setting
@@ -102,7 +103,7 @@ def fix(finding: Finding) -> str | None:
         spare, winner = setting.label(finding.found_in[0]), setting.label(winner)
         return f"{spare} has what is needed, but {winner} shadows it: remove {winner}, or put it later."
     if finding.cause.kind == "missing":
-        return f"Add the library that has {fault.target_class}."
+        return framework_hint(fault.target_class or "") or f"Add the library that has {fault.target_class}."
     if fault.package_source and fault.package_source == fault.source and not fault.target_source:
         holder = setting.label(fault.source)
         return f"Add the jar that has {fault.target_class}: {holder} has only a part of its package."

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from .._classpath import Matched, expand, refuse, warn
 from .._core import ClassLoader
 from .._errors import ClassNotFoundException, ClassPathWarning, JavaException
+from .._formats import is_android
 from .._help import ancestry, finds, near_misses
 from .._vm import VM, strings
 from ..loaders import ChildFirstClassLoader, URLClassLoader
@@ -63,6 +64,10 @@ def _loader_subject(target: ClassLoader, names: list[str], java_home: StrPath | 
 
 def lay_out(application: list[Entry], provided: list[Entry], options: Mapping[str, Any]) -> Subject:
     """`provided` is what the environment adds to the application, and `options` are those of `VM`."""
+    if "boot_classpath" in options or is_android(application):
+        from ..android.launch import application_loader
+
+        return chain_subject(application_loader(application + provided, options), "Android application")
     wars = [entry for entry in application if isinstance(entry, str) and _is_war(entry)]
     if len(wars) > 1:
         raise ValueError(f"each war has a loader of its own, so check one at a time: {', '.join(wars)}")

@@ -6,7 +6,8 @@ import os
 import sys
 import time
 
-from .._errors import ExceptionInInitializerError, JavaException, LimitError, SystemExitError
+from .._errors import (ClassNotFoundException, ExceptionInInitializerError, JavaException, LimitError, NoClassDefFoundError, SystemExitError)
+from .._formats import framework_hint
 from .._records import LoadResult
 from .._text import count
 from . import output
@@ -33,6 +34,7 @@ _DETAILS = ("method", "offset", "source", "entry", "target")
 
 def run(session: Session) -> int:
     arguments, began = session.arguments, time.perf_counter()
+    session.take_dex_files()
     initialize = arguments.has("--initialize")
     link, threads = initialize or arguments.has("--link"), _threads(arguments.value("--threads"))
     if arguments.names:
@@ -124,20 +126,31 @@ def _root_cause(error: BaseException) -> str | None:
     return str(cause) if isinstance(cause, OSError) else None
 
 
+def _behind(error: Exception) -> Exception:
+    """Android reports a class whose supertype is missing as missing itself. This is the real reason."""
+    if not isinstance(error, ClassNotFoundException):
+        return error
+    reasons = (*error.suppressed, error.__cause__)
+    return next((reason for reason in reasons if isinstance(reason, NoClassDefFoundError)), error)
+
+
 def _failure_lines(session: Session, failures: list[Failure], notes: bool) -> Iterator[str]:
     """Each distinct error once, the commonest first, with the classes that it stops."""
     groups: dict[tuple[type, str, str | None], list[Failure]] = {}
     for failure in failures:
-        error = failure[2]
+        error = _behind(failure[2])
         groups.setdefault((type(error), str(error), _root_cause(error)), []).append(failure)
     for group in sorted(groups.values(), key=len, reverse=True):
-        first = group[0][2]
+        first = _behind(group[0][2])
         yield from output.error_lines(first, notes=notes or getattr(first, "_missed_in", None) is None)
         if cause := _root_cause(first):
             yield f"  Caused by: {cause}"
         for loader, name, _ in group:
             yield f"  FAILED {name} [{loader.name}]" if len(session.loaders) > 1 else f"  FAILED {name}"
         yield ""
+    absent = (getattr(error, "target", None) or "" for _, _, error in failures)
+    if not notes and (hint := next(filter(None, map(framework_hint, absent)), None)):
+        yield hint
 
 
 def _failure_json(failure: Failure, notes: bool) -> dict[str, object]:

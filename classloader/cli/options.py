@@ -31,6 +31,7 @@ COMMON = [
     Option("--add-opens", "M/P=TARGET", "open a package of the JDK, as for java"),
     Option("--enable-preview", None, "accept classes that use the JDK's preview features"),
     Option("--boot-append", "CP", "append to the boot loader's path, as -Xbootclasspath/a: does"),
+    Option("--android-jar --boot-classpath", "CP", "android.jar or framework jars, for APKs and DEX files"),
     Option("--ext-dirs", "DIRS", "JDK 8's extension directories"),
     Option("--format", "text|json", "the form of the output (default: text); check has html too"),
     Option("--help -h", None, "show this help"),

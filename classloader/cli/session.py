@@ -7,6 +7,7 @@ import warnings
 
 from .._classpath import expand, refuse
 from .._errors import ClassPathWarning
+from .._formats import is_android, is_named_dex
 from .._vm import VM
 from ..loaders import ChildFirstClassLoader, URLClassLoader
 from . import output
@@ -81,7 +82,14 @@ class Session:
             "add_opens": arguments.values("--add-opens"),
             "enable_preview": arguments.has("--enable-preview"),
             **self._running_options(),
+            **self._android_options(),
         }
+
+    def _android_options(self) -> dict[str, Any]:
+        """Empty unless the options call for Android's boot loader."""
+        jars = self.arguments.values("--android-jar")
+        wanted = jars or any(is_android(self.entries([path])) for _, path in self.children)
+        return {"boot_classpath": self.entries(jars)} if wanted else {}
 
     def _running_options(self) -> dict[str, Any]:
         arguments = self.arguments
@@ -107,20 +115,38 @@ class Session:
 
     def start(self, classpath: list[Entry], options: dict[str, Any]) -> None:
         """Starts the VM with this class path in place of `-cp`."""
-        self.start_at(VM(classpath, **options).app)
+        if "boot_classpath" not in options and not is_android(classpath):
+            self.start_at(VM(classpath, **options).app)
+            return
+        from ..android.launch import application_loader
+
+        loader = application_loader(classpath, options)
+        if loader.parent is loader.vm.app:
+            self._loaders.append(loader.vm.app)
+        self.start_at(loader)
 
     def start_at(self, loader: ClassLoader) -> None:
         """Takes over the VM of `loader`, and adds the children below that loader."""
         self._loaders.append(loader)
         for number, (option, path) in enumerate(self.children, 1):
             entries, parent, name = self.entries([path]), self._loaders[-1], f"{option[2:]}-{number}"
-            self._loaders.append(
-                URLClassLoader(entries, parent, name=name)
-                if option == "--child"
-                else ChildFirstClassLoader(
-                    entries, parent, name=name, parent_first=self.listed("--parent-first")
-                )
-            )
+            self._loaders.append(self._child(entries, parent, name, option == "--child-first"))
+
+    def _child(self, entries: list[Entry], parent: ClassLoader, name: str, first: bool) -> ClassLoader:
+        if is_android(entries):
+            from ..android.launch import dex_loader
+
+            return dex_loader(entries, parent, name, first)
+        if first:
+            return ChildFirstClassLoader(entries, parent, name=name, parent_first=self.listed("--parent-first"))
+        return URLClassLoader(entries, parent, name=name)
+
+    def take_dex_files(self) -> None:
+        """Moves the APKs and DEX files among the names to the front of the class path."""
+        arguments = self.arguments
+        if files := list(filter(is_named_dex, arguments.names)):
+            arguments.names = [name for name in arguments.names if name not in files]
+            arguments.given.append(("-cp", os.pathsep.join([*files, *arguments.values("-cp")[-1:]])))
 
     def listed(self, option: str) -> list[str]:
         """The values of an option that may be repeated, and that takes several with commas between."""

@@ -9,6 +9,8 @@ OPTIONS: list[Option] = []
 
 
 def run(session: Session) -> int:
+    if len(session.arguments.names) > 1:
+        session.take_dex_files()
     name = session.arguments.only_name("class or resource name")
     answer = session.loaders[-1].explain(name)
     if session.json:

@@ -79,7 +79,7 @@ Text class_file_request(Arena *arena, Text file)
 }
 
 /* Lists the classes of one source, and sets the workers on them. False when memory runs out. */
-static bool list_source(Loading *loading, Survey *survey, const Source *source, FileList files)
+static bool list_source(Loading *loading, Survey *survey, FileList files)
 {
     size_t count = 0, total = survey->outcomes.count + files.count;
     ParseJob *jobs = arena_alloc(&survey->arena, files.count * sizeof *jobs);
@@ -112,7 +112,7 @@ static bool list_classes(Thread *thread, Loading *loading, Survey *survey)
             return false;
         if (!source)
             return true;
-        if (loader_takes_classes(loading->loader, source) && !list_source(loading, survey, source, files))
+        if (loader_takes_classes(loading->loader, source) && !list_source(loading, survey, files))
             return fail_no_memory(&thread->error);
         survey->progress->total = survey->outcomes.count;
     }
