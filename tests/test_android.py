@@ -189,7 +189,10 @@ def test_without_android_jar(vm):
     with pytest.raises(cl.ClassNotFoundException, match=r'Didn\'t find class "ui\.Screen"') as caught:
         loader.loadClass("ui.Screen")
     (reason,) = caught.value.suppressed
-    assert (type(reason), str(reason)) == (cl.NoClassDefFoundError, "Failed resolution of: Landroid/app/Activity;")
+    assert (type(reason), str(reason)) == (
+        cl.NoClassDefFoundError,
+        "Failed resolution of: Landroid/app/Activity;",
+    )
     assert "boot_classpath=" in "".join(caught.value.__notes__)
     loader.addDexPath("framework.dex")
     with pytest.raises(cl.ClassNotFoundException, match=r"^ui\.Screen\n"):

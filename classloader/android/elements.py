@@ -155,7 +155,9 @@ def memory_elements(buffers: Iterable[Any], failures: list[OSError]) -> list[Ele
     return [element]
 
 
-def install(loader: ClassLoader, role: int, elements: list[Element], text: str, failures: list[OSError]) -> None:
+def install(
+    loader: ClassLoader, role: int, elements: list[Element], text: str, failures: list[OSError]
+) -> None:
     """Makes `elements` what the core searches for `loader`. `text` is how its errors describe them."""
     loader._set_dex_elements(
         role,

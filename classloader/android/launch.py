@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from .._core import ClassLoader
 
 
-def dex_loader(entries: list[Entry], parent: ClassLoader, name: str, parent_last: bool = False) -> ClassLoader:
+def dex_loader(
+    entries: list[Entry], parent: ClassLoader, name: str, parent_last: bool = False
+) -> ClassLoader:
     """Unlike the constructors, it raises the OSError of a file that cannot be opened."""
     loader = (DelegateLastClassLoader if parent_last else PathClassLoader)([], parent, name=name)
     loader.pathList.dexElements = open_strictly(entries)

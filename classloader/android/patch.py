@@ -72,7 +72,9 @@ def check_patch(app: BaseDexClassLoader, patch: BaseDexClassLoader | ClassPath) 
         raise TypeError(f"app must be a BaseDexClassLoader, not {type(app).__name__}")
     if isinstance(patch, ClassLoader) and not isinstance(patch, BaseDexClassLoader):
         raise TypeError(f"patch must be a BaseDexClassLoader or a path, not {type(patch).__name__}")
-    elements = list(patch.pathList.dexElements) if isinstance(patch, BaseDexClassLoader) else open_strictly(patch)
+    elements = (
+        list(patch.pathList.dexElements) if isinstance(patch, BaseDexClassLoader) else open_strictly(patch)
+    )
     target = patch if isinstance(patch, BaseDexClassLoader) and _replaces(patch, app) else app
     sources: dict[str, str] = {}
     for file in (file for element in elements for file in element.files):
@@ -125,7 +127,11 @@ def _foresee(
             replica._keep_classes_of(loader)
             replica.pathList.dexElements[:0] = first
         answers = map(replica.explain, names)
-        hidden = {a.name: f"{a.loader.name} has it in {a.source}" for a in answers if a.loader and a.loader is not replica}
+        hidden = {
+            a.name: f"{a.loader.name} has it in {a.source}"
+            for a in answers
+            if a.loader and a.loader is not replica
+        }
         report = audit(chain_subject(replica, "loader"), None)
     return [finding for finding in report.findings if (finding.error or "").endswith("Error")], hidden
 

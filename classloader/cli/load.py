@@ -6,7 +6,14 @@ import os
 import sys
 import time
 
-from .._errors import (ClassNotFoundException, ExceptionInInitializerError, JavaException, LimitError, NoClassDefFoundError, SystemExitError)
+from .._errors import (
+    ClassNotFoundException,
+    ExceptionInInitializerError,
+    JavaException,
+    LimitError,
+    NoClassDefFoundError,
+    SystemExitError,
+)
 from .._formats import framework_hint
 from .._records import LoadResult
 from .._text import count

@@ -138,7 +138,9 @@ class Session:
 
             return dex_loader(entries, parent, name, first)
         if first:
-            return ChildFirstClassLoader(entries, parent, name=name, parent_first=self.listed("--parent-first"))
+            return ChildFirstClassLoader(
+                entries, parent, name=name, parent_first=self.listed("--parent-first")
+            )
         return URLClassLoader(entries, parent, name=name)
 
     def take_dex_files(self) -> None:

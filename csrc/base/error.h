@@ -24,7 +24,7 @@
     X(SECURITY, "SecurityException")                                      \
     X(ILLEGAL_ARGUMENT, "IllegalArgumentException")                       \
     X(CLASS_CAST, "ClassCastException")                                   \
-    X(INTERNAL, "InternalError") \
+    X(INTERNAL, "InternalError")                                          \
     X(LINKAGE, "LinkageError")                                            \
     X(BOOTSTRAP_METHOD, "BootstrapMethodError")                           \
     X(CLASS_CIRCULARITY, "ClassCircularityError")                         \

@@ -92,7 +92,8 @@ static bool replace_open_failures(DexPath *path, Text messages, Error **error)
     while (messages.length) {
         if (!VECTOR_PUSH(&path->open_failures, NULL))
             return fail_no_memory(error);
-        fail(&path->open_failures.items[path->open_failures.count - 1], ERROR_IO, "%s", take_string(&messages));
+        fail(&path->open_failures.items[path->open_failures.count - 1], ERROR_IO, "%s",
+             take_string(&messages));
     }
     return true;
 }
@@ -173,7 +174,8 @@ static uint32_t number_of(const Entry *entry)
 bool dex_path_wins(const DexPath *path, const File *file)
 {
     const DexSource *source = (const DexSource *)file->entry.source;
-    return dex_path_find(path, dex_class_name(source->dex, number_of(&file->entry))).source == &source->source;
+    return dex_path_find(path, dex_class_name(source->dex, number_of(&file->entry))).source ==
+           &source->source;
 }
 
 bool dex_path_entry(Loader *loader, DexFile *dex, Text request, Entry *entry, Error **error)
@@ -200,8 +202,8 @@ static bool register_source(Thread *thread, DexSource *source)
     const VM *vm = thread->vm;
     for (size_t i = 0; !source->registered && i < vm->loaders.count; i++) {
         if (dex_path_owns(vm->loaders.items[i]->dex, source->dex)) {
-            fail(&thread->error, ERROR_INTERNAL, "Attempt to register dex file %s with multiple class loaders",
-                 source->source.name);
+            fail(&thread->error, ERROR_INTERNAL,
+                 "Attempt to register dex file %s with multiple class loaders", source->source.name);
             error_note(thread->error,
                        "Loader %s has defined a class from it. Open the file again, with addDexPath or a new "
                        "loader, and define nothing through that one.",

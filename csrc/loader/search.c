@@ -67,7 +67,8 @@ static Route parent_last(Loader *loader, bool with_parent)
 
 bool route_resource(Thread *thread, Loader *loader, Text name, Route *route)
 {
-    *route = delegates_last(loader) ? parent_last(loader, loader->dex->role == DEX_LAST) : parent_first(loader);
+    *route =
+        delegates_last(loader) ? parent_last(loader, loader->dex->role == DEX_LAST) : parent_first(loader);
     if (!loader->child_first || is_listed_package(loader, name))
         return true;
     bool from_jdk;
@@ -80,7 +81,8 @@ bool route_resource(Thread *thread, Loader *loader, Text name, Route *route)
 
 bool route_class(Thread *thread, Loader *loader, Text request, Route *route)
 {
-    *route = delegates_last(loader) ? parent_last(loader, loader->parent->role != ROLE_BOOT) : parent_first(loader);
+    *route = delegates_last(loader) ? parent_last(loader, loader->parent->role != ROLE_BOOT)
+                                    : parent_first(loader);
     if (loader->role == ROLE_CUSTOM) {
         Text file;
         return !loader->child_first || is_listed_package(loader, request) ||

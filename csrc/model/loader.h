@@ -27,7 +27,7 @@ struct Loader {
     bool reflective;   /* it holds an accessor that core reflection generated, which no check applies to */
 
     struct ClassPath *path; /* NULL until it has an entry */
-    struct DexPath *dex; /* NULL until it has a DEX file */
+    struct DexPath *dex;    /* NULL until it has a DEX file */
     bool child_first;
     VECTOR(Text) parent_first; /* packages that a child-first loader leaves to its parent */
 

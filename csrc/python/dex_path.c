@@ -29,10 +29,12 @@ PyObject *loader_set_dex_elements(LoaderObject *self, PyObject *args)
 {
     int role;
     PyObject *files, *description, *resources, *failures, *result = NULL;
-    if (!PyArg_ParseTuple(args, "iO!SSS", &role, &PyTuple_Type, &files, &description, &resources, &failures) ||
+    if (!PyArg_ParseTuple(args, "iO!SSS", &role, &PyTuple_Type, &files, &description, &resources,
+                          &failures) ||
         !loader_bind_default(self))
         return NULL;
-    DexElements elements = {(DexRole)role, {0}, bytes_text(description), bytes_text(resources), bytes_text(failures)};
+    DexElements elements = {
+        (DexRole)role, {0}, bytes_text(description), bytes_text(resources), bytes_text(failures)};
     if (role < DEX_BOOT || role > DEX_LAST_ISOLATED || !is_string_list(elements.resources) ||
         !is_string_list(elements.failures))
         return PyErr_Format(PyExc_ValueError, "these are not the parts of a DexPathList");

@@ -182,7 +182,8 @@ static bool audit_copy(Audit *audit, const Tier *tier, Text request, const Entry
 
 static bool visit_shadowed_file(Audit *audit, const Tier *tier, const File *file)
 {
-    if (!is_class_file(file->name) || !loader_takes_classes(tier->loader, file->entry.source) || loader_prefers(tier->loader, file))
+    if (!is_class_file(file->name) || !loader_takes_classes(tier->loader, file->entry.source) ||
+        loader_prefers(tier->loader, file))
         return true;
     Text request = class_file_request(&audit->arena, file->name);
     return request.data ? audit_copy(audit, tier, request, &file->entry, NULL)
