@@ -180,6 +180,9 @@ def test_a_miss_names_the_path_and_what_could_not_be_opened(vm, files):
     (failure,) = pickle.loads(pickle.dumps(caught.value)).suppressed
     assert isinstance(failure, OSError)
     assert "bad.dex" in str(failure)
+    with pytest.raises(cl.ClassNotFoundException) as wrapped:
+        cl.forName("a.Gone", loader=loader)
+    assert (str(wrapped.value), str(wrapped.value.__cause__)) == ("a.Gone", str(caught.value))
 
 
 def test_without_android_jar(vm):

@@ -107,7 +107,7 @@ class PathClassLoader(BaseDexClassLoader):
 
 
 class DexClassLoader(BaseDexClassLoader):
-    """A plugin's or a patch's loader: DexClassLoader(dexPath, optimizedDirectory, librarySearchPath, parent)."""
+    """For plugins and patches: DexClassLoader(dexPath, optimizedDirectory, librarySearchPath, parent)."""
 
 
 class InMemoryDexClassLoader(BaseDexClassLoader):

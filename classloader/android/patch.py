@@ -115,7 +115,7 @@ def _owners(target: ClassLoader, elements: list[Element]) -> dict[str, str]:
 def _foresee(
     loader: BaseDexClassLoader, first: list[Element], names: list[str]
 ) -> tuple[list[Finding], dict[str, str]]:
-    """The failures of a copy of `loader` with `first` put first, and where its parents have any of `names`."""
+    """The failures of a copy of `loader` with `first` put first, and which `names` its parents have."""
     from ..checking.layouts import chain_subject
     from ..checking.replica import replicate
     from ..checking.report import audit
@@ -133,7 +133,7 @@ def _foresee(
             if a.loader and a.loader is not replica
         }
         report = audit(chain_subject(replica, "loader"), None)
-    return [finding for finding in report.findings if (finding.error or "").endswith("Error")], hidden
+    return [finding for finding in report.findings if finding.error.endswith("Error")], hidden
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
@@ -153,5 +153,4 @@ def _judge(name: str, source: str, fresh: list[Finding]) -> PatchedClass:
 
 def _is_about(finding: Finding, name: str) -> bool:
     """Whether its target is the class, or one of its members."""
-    target = (finding.target or "").partition("(")[0].partition(":")[0]
-    return name in (target, target.rpartition(".")[0])
+    return finding._fault.target_class == name

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class VM(_vm.VM):
     """The boot loader has the JDK's classes, then those of `boot_classpath`.
 
-    That is an android.jar, or framework jars of class files or of DEX. The other options are `classloader.VM`'s.
+    That is an android.jar, or framework jars of class files or DEX. Other options are `classloader.VM`'s.
     """
 
     __module__ = "classloader.android"

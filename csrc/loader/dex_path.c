@@ -222,9 +222,16 @@ static void blame(Error *error, const Error *reason)
         if (reason->details[i])
             error_detail(error, (ErrorDetail)i, "%s", reason->details[i]);
     error_missed_in(error, reason->missed_in);
-    if (reason->details[DETAIL_TARGET])
+    if (reason->kind == ERROR_NO_CLASS_DEF_FOUND && reason->details[DETAIL_TARGET])
         error_note(error, "The class is there, but it could not be defined without ~%s",
                    reason->details[DETAIL_TARGET]);
+}
+
+void dex_path_wrap_miss(Thread *thread, Text request)
+{
+    fail_because(&thread->error, ERROR_CLASS_NOT_FOUND, "~%.*s", TEXT_ARGS(request));
+    if (thread->error->cause)
+        blame(thread->error, thread->error->cause);
 }
 
 bool dex_path_begin_define(Thread *thread, Loader *loader, Text request, const Entry *entry)
@@ -235,8 +242,7 @@ bool dex_path_begin_define(Thread *thread, Loader *loader, Text request, const E
     if (!earlier)
         return register_source(thread, (DexSource *)entry->source);
     fail_again(&thread->error, earlier);
-    fail_because(&thread->error, ERROR_CLASS_NOT_FOUND, "~%.*s", TEXT_ARGS(request));
-    blame(thread->error, earlier);
+    dex_path_wrap_miss(thread, request);
     error_note(thread->error, "It failed earlier, and Android does not try a class twice in one loader");
     return false;
 }

@@ -70,6 +70,8 @@ bool dex_path_begin_define(Thread *thread, Loader *loader, Text request, const E
 void dex_path_fail_define(Thread *thread, Loader *loader, Text request);
 /* BaseDexClassLoader's ClassNotFoundException. `reason` may be NULL. */
 void dex_path_fail_missing(Thread *thread, const Loader *loader, Text request, Error *reason);
+/* Class.forName's, which has only the name, and the loader's as its cause. */
+void dex_path_wrap_miss(Thread *thread, Text request);
 /* The NoClassDefFoundError that such a miss hides; else `error` itself. */
 Error *dex_path_reason(Error *error);
 

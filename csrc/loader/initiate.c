@@ -171,7 +171,11 @@ Class *loader_for_name(Thread *thread, Loader *loader, Text request)
 {
     bool plausible = is_plausible_name(request);
     Class *cls = plausible ? initiate_type(thread, loader, request) : NULL;
-    if (!cls)
-        fail_not_found(thread, loader, plausible ? name_element(request) : request);
-    return cls;
+    if (cls)
+        return cls;
+    Text missing = plausible ? name_element(request) : request;
+    fail_not_found(thread, loader, missing);
+    if (loader_is_android(loader) && is_miss(thread) && !thread->error->foreign)
+        dex_path_wrap_miss(thread, missing);
+    return NULL;
 }
