@@ -8,7 +8,7 @@ from .._core import ClassFile, parse
 from .._errors import ClassFormatError, ClassNotFoundException
 from .._formats import holds_dex
 from .._help import missing_class_notes
-from ..disassembly import as_dict, render
+from ..disassembly import as_dict, dex_as_dict, render, render_dex
 from . import output
 from .options import Option, UsageError
 from .session import OK, Session
@@ -39,12 +39,12 @@ def run(session: Session) -> int:
 
 
 def _show_dex(session: Session, classes: list[Any], whole_file: bool) -> int:
-    from ..android.dex import as_dict, disassemble
-
     if session.json:
-        output.write_json({"classes": list(map(as_dict, classes))} if whole_file else as_dict(classes[0]))
+        output.write_json(
+            {"classes": list(map(dex_as_dict, classes))} if whole_file else dex_as_dict(classes[0])
+        )
     else:
-        output.write("\n\n".join(disassemble(cls).rstrip("\n") for cls in classes).split("\n"))
+        output.write("\n\n".join(render_dex(cls).rstrip("\n") for cls in classes).split("\n"))
     return OK
 
 
