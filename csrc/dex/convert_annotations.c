@@ -232,6 +232,16 @@ static void put_inner_row(Converter *c, Tally *rows, uint32_t inner, uint32_t ou
     put_u2(c, index_in(SYSTEM(c, set, "InnerClass", "accessFlags", INT)) & (ACC_MODULE - 1));
 }
 
+/* Empty for a class of another file. */
+static DexList annotations_of_type(const Converter *c, uint32_t type)
+{
+    Text descriptor = dex_type(c->file, type);
+    uint32_t number = dex_find_class(c->file, text_slice(descriptor, 1, descriptor.length - 1));
+    return number == DEX_NO_INDEX
+               ? (DexList){0}
+               : dex_annotations(c->file, dex_class(c->file, number).annotations, DEX_ON_CLASS, 0);
+}
+
 static void put_nesting(Converter *c, Tally *list, DexList set)
 {
     Element method = SYSTEM(c, set, "EnclosingMethod", "value", METHOD);
@@ -258,7 +268,7 @@ static void put_nesting(Converter *c, Tally *list, DexList set)
     for (uint32_t i = 0, type; i < members.value.count && is_converting(c); i++) {
         uint32_t inner = next_class(c, &members, &type);
         if (inner)
-            put_inner_row(c, &rows, inner, self, (DexList){0});
+            put_inner_row(c, &rows, inner, self, annotations_of_type(c, type));
     }
     tally_end(c, rows);
     attribute_end(c, start);

@@ -1,4 +1,4 @@
-"""DEX files made by dx, which does not desugar: lambdas stay call sites, and nests and records are beyond it."""
+"""DEX files made by dx, which does not desugar: lambdas stay call sites; nests and records fail."""
 
 import subprocess
 import zipfile
