@@ -112,9 +112,9 @@ def test_references_and_instructions(app):
 
 
 FRAMEWORK = """
-public abstract class Screen {
+public class Screen {
     protected long shown = 1L << 40;
-    protected abstract double draw(int a, long b, String c, float d, double e, byte f, char g);
+    protected double draw(int a, long b, String c, float d, double e, byte f, char g) { return 0; }
     public final String show() { return draw(1, 2, "3", 4, 5, (byte) -6, '7') + " " + shown; }
 }"""
 

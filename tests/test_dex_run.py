@@ -144,6 +144,9 @@ def test_reflection_sees_what_the_class_file_had(jdk):
 @pytest.mark.parametrize("optimize", [False, True], ids=["plain", "optimized"])
 def test_arithmetic_control_flow_and_exceptions(jdk, optimize):
     source = generator.program([generator.computation(seed) for seed in range(20)])
+    # dx makes a nested array by reflection, which puts the JDK's frames on top.
+    own = "java.util.Arrays.stream(e.getStackTrace()).filter(f -> f.getModuleName() == null).findFirst()"
+    source = source.replace("e.getStackTrace()[0]", f"{own}.get()")
     compare(jdk, [compiled(source, options=WITHOUT_NESTS)], main_class(source), optimize=optimize)
 
 

@@ -45,12 +45,10 @@ static void put_lines(Converter *c, Tally *list, const DexCode *code)
 {
     size_t start = attribute_begin(c, list, "LineNumberTable");
     Tally rows = tally_begin(c);
-    uint32_t previous = UINT32_MAX;
     for (DexLines lines = dex_lines(c->file, code->debug_info);
          rows.count < UINT16_MAX && dex_next_line(&lines) && lines.address < code->units;) {
-        if (lines.line > UINT16_MAX || lines.address == previous)
+        if (lines.line > UINT16_MAX)
             continue;
-        previous = lines.address;
         put_u2(c, lines.address);
         put_u2(c, lines.line);
         rows.count++;

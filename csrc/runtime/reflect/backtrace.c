@@ -107,7 +107,8 @@ void site_describe(Thread *thread, Site site, Object *element)
                        : method_line(cls->def, def, site.offset < 0 ? 0 : (uint32_t)site.offset);
 #define PUT(field, value) SET(thread, element, "java/lang/StackTraceElement." field, value)
     PUT("declaringClassObject", object_value(mirror));
-    PUT("classLoaderName", GET(thread, cls->loader->object, "java/lang/ClassLoader.name"));
+    if (!class_is_dex(cls)) /* Android's traces name no loader. */
+        PUT("classLoaderName", GET(thread, cls->loader->object, "java/lang/ClassLoader.name"));
     PUT("moduleName", GET(thread, module, "java/lang/Module.name"));
     PUT("moduleVersion", GET(thread, version, "java/lang/module/ModuleDescriptor$Version.version"));
     PUT("declaringClass", CALL(thread, "java/lang/Class.getName()Ljava/lang/String;", object_value(mirror)));
