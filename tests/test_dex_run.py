@@ -1,4 +1,4 @@
-"""Programs turned into DEX by dx print what their class files print on HotSpot."""
+"""Programs turned into DEX by D8 and by dx print what their class files print on HotSpot."""
 
 import contextlib
 import io
@@ -8,6 +8,7 @@ import pytest
 
 from classloader import android
 from support import java_generator as generator
+from support.dex import d8
 from support.dx import WITHOUT_NESTS, dx
 from support.running import compiled, main_class, on_hotspot
 
@@ -121,43 +122,53 @@ public class Mirrors<T extends Comparable<T>> {
 }"""
 
 
-def compare(jdk, path, main, *, optimize=True, **options):
+DEXERS = {
+    "d8": lambda path: d8(path, 21, release=True),
+    "d8 for API 28": lambda path: d8(path, 28),
+    "d8 without desugaring": lambda path: d8(path, 28, desugar=False),
+    "dx": dx,
+}
+
+
+def compare(jdk, path, main, dexer, **options):
     expected = on_hotspot(jdk, path, main).splitlines()
     assert expected
     with android.VM(java_home=jdk.home, **options) as vm, contextlib.redirect_stdout(io.StringIO()) as out:
-        android.PathClassLoader(dx(path, optimize=optimize), vm.boot).loadClass(main)._run_main([])
+        android.PathClassLoader(DEXERS[dexer](path), vm.boot).loadClass(main)._run_main([])
     assert out.getvalue().splitlines() == expected
 
 
 @pytest.mark.parametrize(
     ("source", "library"), [(GSON, "gson"), (LANG, "commons-lang3")], ids=["gson", "lang3"]
 )
-def test_a_library(jdk, corpus, source, library):
+@pytest.mark.parametrize("dexer", ["d8", "d8 without desugaring"])
+def test_a_library(jdk, corpus, source, library, dexer):
     jar = next(jar for jar in corpus if jar.name.startswith(f"{library}-"))
-    compare(jdk, [compiled(source, classpath=(jar,), options=WITHOUT_NESTS), jar], main_class(source))
+    compare(jdk, [compiled(source, classpath=(jar,), options=WITHOUT_NESTS), jar], main_class(source), dexer)
 
 
-def test_reflection_sees_what_the_class_file_had(jdk):
-    compare(jdk, [compiled(REFLECTION, options=WITHOUT_NESTS)], "Mirrors")
+@pytest.mark.parametrize("dexer", ["d8", "dx"])
+def test_reflection_sees_what_the_class_file_had(jdk, dexer):
+    compare(jdk, [compiled(REFLECTION, options=WITHOUT_NESTS)], "Mirrors", dexer)
 
 
-@pytest.mark.parametrize("optimize", [False, True], ids=["plain", "optimized"])
-def test_arithmetic_control_flow_and_exceptions(jdk, optimize):
+@pytest.mark.parametrize("dexer", ["d8", "d8 for API 28", "dx"])
+def test_arithmetic_control_flow_and_exceptions(jdk, dexer):
     source = generator.program([generator.computation(seed) for seed in range(20)])
-    # dx makes a nested array by reflection, which puts the JDK's frames on top.
+    # DEX code makes a nested array by reflection, which puts the JDK's frames on top.
     own = "java.util.Arrays.stream(e.getStackTrace()).filter(f -> f.getModuleName() == null).findFirst()"
     source = source.replace("e.getStackTrace()[0]", f"{own}.get()")
-    compare(jdk, [compiled(source, options=WITHOUT_NESTS)], main_class(source), optimize=optimize)
+    compare(jdk, [compiled(source, options=WITHOUT_NESTS)], main_class(source), dexer)
 
 
 def test_initialization_order(jdk):
     source = generator.program([generator.initialization(seed) for seed in [*range(80), 521]])
-    compare(jdk, [compiled(source, options=WITHOUT_NESTS)], main_class(source))
+    compare(jdk, [compiled(source, options=WITHOUT_NESTS)], main_class(source), "d8 for API 28")
 
 
 def test_stack_shuffles_wide_locals_and_subroutines(jdk, tmp_path):
     (tmp_path / "Main.class").write_bytes(bytes(generator.shuffles(range(300))))
-    compare(jdk, [tmp_path], "Main")
+    compare(jdk, [tmp_path], "Main", "d8")
 
 
 @pytest.mark.parametrize(
@@ -165,4 +176,18 @@ def test_stack_shuffles_wide_locals_and_subroutines(jdk, tmp_path):
 )
 def test_call_sites_and_handles(jdk, name, collect_every):
     sources = [(Path(__file__).with_name("invoke") / f"{file}.java").read_text() for file in (name, "Show")]
-    compare(jdk, [compiled(*sources, options=WITHOUT_NESTS)], name, _collect_every=collect_every)
+    compare(
+        jdk,
+        [compiled(*sources, options=WITHOUT_NESTS)],
+        name,
+        "d8 without desugaring",
+        _collect_every=collect_every,
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["Concatenation", "Records", "Lambdas", "MethodHandling", "VariableHandling"]
+)
+def test_desugared_programs(jdk, name):
+    sources = [(Path(__file__).with_name("invoke") / f"{file}.java").read_text() for file in (name, "Show")]
+    compare(jdk, [compiled(*sources)], name, "d8 for API 28")
