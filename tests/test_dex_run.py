@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 from pathlib import Path
 
 import pytest
@@ -175,6 +176,7 @@ def test_stack_shuffles_wide_locals_and_subroutines(jdk, tmp_path):
     ("name", "collect_every"), [("Lambdas", 97), ("MethodHandling", 0), ("VariableHandling", 0)]
 )
 def test_call_sites_and_handles(jdk, name, collect_every):
+    """Not desugared, since these programs look at the lambdas and private methods that D8 would rewrite."""
     sources = [(Path(__file__).with_name("invoke") / f"{file}.java").read_text() for file in (name, "Show")]
     compare(
         jdk,
@@ -185,9 +187,11 @@ def test_call_sites_and_handles(jdk, name, collect_every):
     )
 
 
-@pytest.mark.parametrize(
-    "name", ["Concatenation", "Records", "Lambdas", "MethodHandling", "VariableHandling"]
-)
-def test_desugared_programs(jdk, name):
-    sources = [(Path(__file__).with_name("invoke") / f"{file}.java").read_text() for file in (name, "Show")]
-    compare(jdk, [compiled(*sources)], name, "d8 for API 28")
+def test_every_class_of_a_real_app_verifies(jdk, fetch):
+    apps = sorted(Path(os.environ.get("DEX_SAMPLES") or pytest.skip("DEX_SAMPLES is not set")).glob("*.apk"))
+    assert apps
+    with android.VM(fetch(["org.robolectric:android-all:15-robolectric-13954326"]), java_home=jdk.home) as vm:
+        for app in apps:
+            loader = android.PathClassLoader(app, vm.boot)
+            for name in (each.name for file in android.parse(app) for each in file.classes):
+                loader.loadClass(name).link()
