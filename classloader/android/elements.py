@@ -44,7 +44,7 @@ class MultiDexFile:
     ) -> Class | None:
         """As `DexFile.loadClassBinaryName`, on the first file that has the class."""
         file = next((file for file in self.files if file.find(name) is not None), self.files[0])
-        return file.loadClassBinaryName(name, loader, suppressed)
+        return loader._define_from_dex(file, name, suppressed)
 
     def __repr__(self) -> str:
         return f"<MultiDexFile {self.location!r}, {len(self.files)} files>"

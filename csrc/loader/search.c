@@ -107,14 +107,14 @@ bool search_class(Thread *thread, Loader *loader, Text request, const Route *rou
     }
     *entry = (Entry){0};
     bool elsewhere = route->module && route->module->role != loader->role;
-    if (elsewhere || (!route->module && !loader->path) ||
+    if (elsewhere || (!route->module && !loader->path && !loader->dex) ||
         (loader->role == ROLE_BOOT && text_contains(request, '.')))
         return true;
     Text file;
     if (!class_file_name(thread, request, &file))
         return false;
     if (!route->module) {
-        bool ok = classpath_find(loader->path, file, entry, &thread->error);
+        bool ok = !loader->path || classpath_find(loader->path, file, entry, &thread->error);
         if (ok && !entry->source)
             *entry = dex_path_find(loader->dex, request);
         return ok;
