@@ -22,6 +22,11 @@ def smali_method(name, code, flags="public static"):
 
 USES = {
     "missingClass": ("const-class v0, La/Gone;", cl.NoClassDefFoundError, "Failed resolution of: La/Gone;"),
+    "internal": (
+        "const-class v0, Ljdk/internal/misc/Unsafe;",
+        cl.IllegalAccessError,
+        "class Uses (in unnamed module ",
+    ),
     "missingStatic": (
         "invoke-static {}, La/Base;->gone()V",
         cl.NoSuchMethodError,
@@ -39,7 +44,7 @@ USES = {
     ),
 }
 GUARDED = ":a | const-class v0, La/Optional; | :b | .catch Ljava/lang/LinkageError; {:a .. :b} :b"
-ALLOWED = "invoke-static {}, Ljava/util/List;->of()Ljava/util/List; | const-class v0, Lsun/nio/cs/UTF_8;"
+ALLOWED = "invoke-static {}, Ljava/util/List;->of()Ljava/util/List;"
 
 
 @pytest.fixture
@@ -84,7 +89,7 @@ def test_bad_supertypes(app):
         assert str(caught.value).startswith(message)
 
 
-def test_seals_modules_and_method_tags_are_not_checked(app):
+def test_seals_and_method_tags_are_not_checked(app):
     assert [each.name for each in app.loadClass("OfSealed").interfaces] == ["java.lang.constant.ConstantDesc"]
     assert app.loadClass("Uses").static.allowed() is None
 

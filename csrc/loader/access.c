@@ -50,7 +50,8 @@ Access class_access(const Class *from, const Class *to)
         return ACCESS_NOT_PUBLIC;
     Jdk *jdk = from->loader->vm->jdk;
     const Module *user = from->package->module, *provider = to->package->module;
-    if (user == provider || class_is_dex(from))
+    /* ART has no modules, but confinement rests on the JDK's internals being hidden from DEX code too. */
+    if (user == provider)
         return ACCESS_ALLOWED;
     if (user && !reads(jdk, user, to))
         return ACCESS_NOT_READ;
