@@ -24,10 +24,10 @@ COMPILE_FLAGS = [
     "-Wextra",
 ]
 INSTALL_HELP = """\
-classloader needs pkg-config and the development files of libzip, libdeflate and OpenSSL:
-  Debian, Ubuntu:  sudo apt-get install gcc pkg-config python3-dev libzip-dev libdeflate-dev libssl-dev
-  Fedora:          sudo dnf install gcc pkgconf python3-devel libzip-devel libdeflate-devel openssl-devel
-  macOS:           brew install pkgconf libzip libdeflate openssl"""
+classloader needs pkg-config and the development files of libzip, libdeflate, zlib and OpenSSL:
+  Debian, Ubuntu: sudo apt install gcc pkg-config python3-dev libzip-dev libdeflate-dev libssl-dev zlib1g-dev
+  Fedora:         sudo dnf install gcc pkgconf {python3,libzip,libdeflate,openssl,zlib}-devel
+  macOS:          brew install pkgconf libzip libdeflate openssl"""
 
 
 def pkg_config(option: str) -> list[str]:
