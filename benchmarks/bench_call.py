@@ -29,7 +29,7 @@ JPYPE = f"""
 import sys, time
 start = time.perf_counter()
 import jpype
-jpype.startJVM(classpath=[sys.argv[1]])
+jpype.startJVM("--enable-native-access=ALL-UNNAMED", classpath=[sys.argv[1]])
 result = jpype.JClass("org.apache.commons.lang3.StringUtils").capitalize("hello")
 function = jpype.JClass("java.lang.Integer").sum
 {MEASURE}

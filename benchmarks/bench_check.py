@@ -36,7 +36,13 @@ def _jarhc(bench: Bench) -> list[object]:
         (data / "checksums" / f"{checksum}.txt").write_text(f"corpus:{jar.stem}:1:jar")
     jdk = jdks.find(min(bench.jdk.feature, 21)) or sys.exit("JarHC cannot read a JDK newer than 21")
     classpath = os.pathsep.join(map(str, maven.corpus("jarhc")))
-    java = [jdk.java, f"-Djarhc.search.url={data.as_uri()}", "-cp", classpath]
+    java = [
+        jdk.java,
+        "-Dslf4j.internal.verbosity=ERROR",
+        f"-Djarhc.search.url={data.as_uri()}",
+        "-cp",
+        classpath,
+    ]
     options = ["--data", data, "--repository-url", data.as_uri(), "--sections", "bc,dc"]
     return [*java, "org.jarhc.Main", *options, *bench.corpus]
 
@@ -56,5 +62,5 @@ def run(bench: Bench) -> None:
     )
     table(results, {"Wall": "{wall:.2f} s", "CPU": "{cpu:.2f} s", "Peak memory": "{memory:.0f} MB"})
     ours = results["classloader"]["wall"]
-    goal("jdeps's time over ours", results["jdeps"]["wall"] / ours, at_least=3)
+    goal("jdeps's time over ours", results["jdeps"]["wall"] / ours, at_least=5)
     goal("JarHC's time over ours", results["JarHC"]["wall"] / ours, at_least=5)

@@ -52,6 +52,6 @@ def run(bench: Bench) -> None:
     table(results, {"Time": "{wall:.3f} s", "Memory": "{memory:.0f} MB", "Classes": "{classes:,.0f}"})
     require_equal(results, "classes")
     ours = results["classloader"]
-    goal("LIEF's time over ours", results["LIEF"]["wall"] / ours["wall"], at_least=4)
+    goal("LIEF's time over ours", results["LIEF"]["wall"] / ours["wall"], at_least=6)
     goal("Our memory over LIEF's", ours["memory"] / results["LIEF"]["memory"], at_most=0.5)
     goal("dexllm's time over ours", results["dexllm"]["wall"] / ours["wall"], at_least=1)

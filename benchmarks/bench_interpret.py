@@ -1,6 +1,5 @@
 """Run Java workloads, beside HotSpot's interpreter and its compiler: the best of five rounds of each."""
 
-import os
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -13,10 +12,7 @@ def run(bench: Bench) -> None:
     source = Path(__file__).with_name("Workloads.java").read_text()
     gson = str(bench.jar("gson"))
     interpreted = bench.java(source, options=("-Xint",), classpath=gson)
-    classpath = os.pathsep.join([str(bench.work / "Workloads.jar"), gson])
-    ours = bench.python(
-        "from classloader.cli import console; console()", "run", "-cp", classpath, "Workloads"
-    )
+    ours = bench.on_ours(interpreted)
     compiled = [word for word in interpreted if word != "-Xint"]
     results = bench.compare({"ours": ours, "interpreted": interpreted, "compiled": compiled})
     require_equal(results, "checksum")

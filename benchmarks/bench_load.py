@@ -1,6 +1,8 @@
 """Load and link every class of the corpus: whole processes, from start to exit."""
 
-from benchmarks.harness import Bench, goal, require_equal, table
+import subprocess
+
+from benchmarks.harness import Bench, Command, goal, require_equal, table
 
 OURS = """
 import json, sys
@@ -65,16 +67,25 @@ OPTIONS = ("--add-opens=java.base/java.lang.invoke=ALL-UNNAMED", "-XX:-StackTrac
 SHORT_RUN_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 
 
+def _with_archive(bench: Bench, command: Command) -> Command:
+    """Runs the command once, to put its classes in a class-data archive."""
+    java, *rest = command
+    archive = bench.work / "corpus.jsa"
+    dump = [java, f"-XX:ArchiveClassesAtExit={archive}", "-Xlog:disable", *rest]
+    subprocess.run(dump, stdout=subprocess.DEVNULL, check=True)
+    return [java, f"-XX:SharedArchiveFile={archive}", "-Xshare:on", *rest]
+
+
 def run(bench: Bench) -> None:
     arguments = bench.classpath, bench.threads
+    default = bench.java(HOTSPOT, *arguments, options=OPTIONS, classpath=bench.classpath)
     results = bench.compare(
         {
             "classloader": bench.python(OURS, *arguments),
             "classloader, one thread": bench.python(OURS, bench.classpath, 1),
-            "HotSpot": bench.java(HOTSPOT, *arguments, options=OPTIONS, classpath=bench.classpath),
-            "HotSpot, tuned for short runs": bench.java(
-                HOTSPOT, *arguments, options=OPTIONS + SHORT_RUN_OPTIONS, classpath=bench.classpath
-            ),
+            "HotSpot": default,
+            "HotSpot, tuned for short runs": [default[0], *SHORT_RUN_OPTIONS, *default[1:]],
+            "HotSpot, with an archive": _with_archive(bench, default),
         }
     )
     columns = {"Wall": "{wall:.2f} s", "CPU": "{cpu:.2f} s", "Peak memory": "{memory:.0f} MB"}
@@ -82,5 +93,7 @@ def run(bench: Bench) -> None:
     require_equal(results, "linked")
     require_equal(results, "failed")
     ours, hotspot = results["classloader"], results["HotSpot"]
-    goal("HotSpot's time over ours", hotspot["wall"] / ours["wall"], at_least=4)
-    goal("Our peak memory over HotSpot's", ours["memory"] / hotspot["memory"], at_most=0.8)
+    goal("HotSpot's time over ours", hotspot["wall"] / ours["wall"], at_least=6)
+    goal("Our peak memory over HotSpot's", ours["memory"] / hotspot["memory"], at_most=0.5)
+    archived = results["HotSpot, with an archive"]
+    goal("HotSpot's time with an archive over ours", archived["wall"] / ours["wall"], at_least=2)

@@ -43,3 +43,4 @@ def run(bench: Bench) -> None:
     )
     table(results, {"`loadClass`": "{call:.0f} ns", "`dict.get`": "{get:.0f} ns", "Ratio": "{ratio:.1f}"})
     goal("`loadClass` over `dict.get`", results["classloader"]["ratio"], at_most=4)
+    goal("JPype's time over ours", results["JPype"]["call"] / results["classloader"]["call"], at_least=20)

@@ -70,6 +70,12 @@ class Bench:
         entries = os.pathsep.join(filter(None, [str(jar), classpath]))
         return [self.jdk.java, *options, "-cp", entries, name, *map(str, arguments)]
 
+    def on_ours(self, java: Command) -> Command:
+        """The same program under `classloader run`, without the JVM's options."""
+        return self.python(
+            "from classloader.cli import console; console()", "run", *java[java.index("-cp") :]
+        )
+
     def compare(self, commands: dict[str, Command]) -> dict[str, Figures]:
         """The median of each figure. The programs take turns, after one round that warms the file cache."""
         environment = {**os.environ, "JAVA_HOME": str(self.jdk.home)}
