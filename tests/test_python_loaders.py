@@ -208,3 +208,28 @@ def test_explain_admits_what_it_cannot_know():
     assert (answer.certain, loader.asked) == (False, [])
     assert "unknowable" in str(answer)
     assert loader.explain("java.lang.String").certain
+
+
+@pytest.mark.parametrize("hook", ["findClass", "loadClass"])
+@pytest.mark.parametrize("place", ["instance", "class", "base", "new dict", "__getattribute__"])
+def test_a_parent_patched_between_two_misses_is_asked(hook, place):
+    base = type("Base", (cl.ClassLoader,), {})
+    parent = type("Parent", (base,), {})()
+    child = cl.ClassLoader(parent)
+    with pytest.raises(cl.ClassNotFoundException):
+        child.loadClass("p.A")
+
+    def define(name):
+        return parent.defineClass(name, A) if name == "p.A" else parent.parent.loadClass(name)
+
+    if place == "instance":
+        setattr(parent, hook, define)
+    elif place == "new dict":
+        parent.__dict__ = {hook: define}
+    elif place == "__getattribute__":
+        base.__getattribute__ = lambda self, name: (
+            define if name == hook else object.__getattribute__(self, name)
+        )
+    else:
+        setattr(base if place == "base" else type(parent), hook, staticmethod(define))
+    assert child.loadClass("p.A").loader is parent

@@ -51,12 +51,14 @@ Class *loader_find_in_dex(Thread *thread, Loader *loader, DexFile *dex, Text req
     return cls ? cls : find_exclusively(thread, loader, request, &entry);
 }
 
-static Class *take_step(Thread *thread, Loader *loader, Loader *next, Text request, const Route *route)
+/* `known` is how many classes the loader had recorded when it last lacked this one. None is ever removed. */
+static Class *take_step(Thread *thread, Loader *loader, Loader *next, Text request, const Route *route,
+                        uint32_t known)
 {
     if (next != loader)
         return thread_check_stack(thread) ? loader_ask(thread, next, request) : NULL;
     /* While a parent ran the host's code, another thread may have got here first. */
-    Class *cls = loader_find_loaded(loader, request);
+    Class *cls = loader->recorded.count == known ? NULL : loader_find_loaded(loader, request);
     if (cls)
         return cls;
     thread->vm->stats.find_class_calls++;
@@ -66,6 +68,7 @@ static Class *take_step(Thread *thread, Loader *loader, Loader *next, Text reque
 
 static Class *follow_route(Thread *thread, Loader *loader, Text request)
 {
+    uint32_t known = loader->recorded.count;
     Route route;
     if (!route_class(thread, loader, request, &route))
         return NULL;
@@ -73,7 +76,7 @@ static Class *follow_route(Thread *thread, Loader *loader, Text request)
     Error *earlier = NULL;
     for (size_t i = 0; i < COUNT_OF(route.order) && route.order[i] && !cls && is_miss(thread); i++) {
         earlier = error_take(&thread->error);
-        cls = take_step(thread, loader, route.order[i], request, &route);
+        cls = take_step(thread, loader, route.order[i], request, &route, known);
         /* An Android loader reports its own miss, whether it asks its parent first or last. */
         if (!cls && loader_is_android(loader) && route.order[i] != loader && is_miss(thread)) {
             error_clear(&thread->error);
