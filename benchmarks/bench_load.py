@@ -69,9 +69,10 @@ SHORT_RUN_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 
 def _with_archive(bench: Bench, command: Command) -> Command:
     """Runs the command once, to put its classes in a class-data archive."""
-    java, *rest = command
+    # HotSpot logs to standard output: the classes left out, and that the JDK's archive lacks --add-opens.
+    java, rest = command[0], ["-Xlog:disable", *command[1:]]
     archive = bench.work / "corpus.jsa"
-    dump = [java, f"-XX:ArchiveClassesAtExit={archive}", "-Xlog:disable", *rest]
+    dump = [java, f"-XX:ArchiveClassesAtExit={archive}", *rest]
     subprocess.run(dump, stdout=subprocess.DEVNULL, check=True)
     return [java, f"-XX:SharedArchiveFile={archive}", "-Xshare:on", *rest]
 
