@@ -8,14 +8,15 @@ import sys
 from .. import __version__
 from .._errors import ClosedError, JavaException, JDKNotFoundError, LimitError
 from . import output
-from .options import COMMON, Arguments, UsageError, describe
-from .session import FAILED, OK, UNUSABLE, Session
+from .options import COMMON, FAILED, OK, UNUSABLE, Arguments, UsageError, describe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from types import ModuleType
     from typing import NoReturn
+
+    from .session import Session
 
 COMMANDS = {
     "check": "Find every linkage failure of an application, with its cause and its fix",
@@ -82,6 +83,8 @@ def _dispatch(words: Sequence[str], keep: Callable[[Session], None]) -> int:
         output.write(_help(None, None), sys.stderr)
         return UNUSABLE
     else:
+        from .session import Session
+
         session = Session(arguments, getattr(command, "FORMATS", ("text", "json")))
         keep(session)
         return session.run(command.run)

@@ -8,8 +8,8 @@ from .._classpath import expand, refuse
 from ..checking.layouts import chain_subject, entered_at, lay_out, readable
 from ..checking.report import audit
 from . import output
-from .options import Option
-from .session import FAILED, OK, Session
+from .options import FAILED, OK, Option
+from .session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

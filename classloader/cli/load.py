@@ -18,8 +18,8 @@ from .._formats import framework_hint
 from .._records import LoadResult
 from .._text import count
 from . import output
-from .options import RUNNING, Option, UsageError
-from .session import FAILED, OK, Session
+from .options import FAILED, OK, RUNNING, Option, UsageError
+from .session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,6 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
+OK, FAILED, UNUSABLE = 0, 1, 2  # exit statuses
+
 
 class UsageError(Exception):
     """The command line makes no sense."""

@@ -14,8 +14,8 @@ from .._errors import (
     SystemExitError,
 )
 from . import output
-from .options import RUNNING, Option, UsageError
-from .session import FAILED, Session
+from .options import FAILED, RUNNING, Option, UsageError
+from .session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

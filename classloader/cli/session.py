@@ -11,7 +11,7 @@ from .._formats import is_android, is_named_dex
 from .._vm import VM
 from ..loaders import ChildFirstClassLoader, URLClassLoader
 from . import output
-from .options import Arguments, UsageError
+from .options import UNUSABLE, Arguments, UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
     from .._classpath import Entry
     from .._core import ClassLoader
-
-OK, FAILED, UNUSABLE = 0, 1, 2
 
 
 class Session:

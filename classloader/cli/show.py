@@ -10,8 +10,8 @@ from .._formats import holds_dex
 from .._help import missing_class_notes
 from ..disassembly import as_dict, dex_as_dict, render, render_dex
 from . import output
-from .options import Option, UsageError
-from .session import OK, Session
+from .options import OK, Option, UsageError
+from .session import Session
 
 USAGE = "NAME-OR-FILE"
 OPTIONS: list[Option] = []

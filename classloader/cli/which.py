@@ -1,8 +1,8 @@
 """`classloader which`."""
 
 from . import output
-from .options import Option
-from .session import FAILED, OK, Session
+from .options import FAILED, OK, Option
+from .session import Session
 
 USAGE = "NAME"
 OPTIONS: list[Option] = []

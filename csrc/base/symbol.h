@@ -16,7 +16,9 @@ typedef struct Symbol {
     _Atomic SymbolId detail; /* a descriptor's parsed form: see model/descriptor.h */
     _Atomic uint16_t facts;  /* checks that the text has passed; a cache, in which a bit may be lost */
     uint8_t marks;           /* SymbolMark bits, under the VM's lock */
-    char text[];             /* NUL-terminated */
+    uint8_t
+        deriving; /* the classes of this name that await a supertype, under that lock; sticks at its most */
+    char text[];  /* NUL-terminated */
 } Symbol;
 
 enum { SYMBOL_OFFSET_BITS = 19, SYMBOL_CHUNKS = 512, SYMBOL_MAX_LENGTH = 1 << 21 };

@@ -4,43 +4,70 @@
 #include "loader/loader.h"
 #include "model/descriptor.h"
 
-/* One set of loaders. The sets of one name are disjoint, and vm->constraints holds the first. */
+/* One set of loaders. The sets of one name are disjoint: vm->constraints maps the name to a Table, and that
+ * maps each loader to its set. */
 typedef struct Constraint {
-    struct Constraint *next;
     Class *cls;    /* once any of the loaders has recorded it */
     Table loaders; /* each maps to itself */
 } Constraint;
 
 static Constraint *find_constraint(const VM *vm, const Symbol *name, const Loader *loader)
 {
-    Constraint *constraint = table_get(&vm->constraints, name);
-    while (constraint && !table_get(&constraint->loaders, loader))
-        constraint = constraint->next;
-    return constraint;
+    const Table *sets = table_get(&vm->constraints, name);
+    return sets ? table_get(sets, loader) : NULL;
 }
 
-static Constraint *add_constraint(VM *vm, const Symbol *name)
+static void constraint_free(Constraint *set)
 {
-    Constraint *constraint = calloc(1, sizeof *constraint);
-    if (!constraint)
+    table_free(&set->loaders);
+    free(set);
+}
+
+/* The name's sets, with room for two more loaders. */
+static Table *sets_for(VM *vm, const Symbol *name)
+{
+    Table *sets = table_get(&vm->constraints, name);
+    if (!sets) {
+        sets = calloc(1, sizeof *sets);
+        if (!sets || !table_put(&vm->constraints, name, sets)) {
+            free(sets);
+            return NULL;
+        }
+    }
+    return table_reserve(sets, (size_t)sets->count + 2) ? sets : NULL;
+}
+
+/* Both tables must have room. */
+static void enrol(Table *sets, Constraint *set, Loader *loader)
+{
+    table_put(&set->loaders, loader, loader);
+    table_put(sets, loader, set);
+}
+
+/* Makes one set of two loaders and the sets that they are in, if any. NULL when memory runs out. */
+static Constraint *unite(Table *sets, Loader *a, Loader *b)
+{
+    Constraint *into = table_get(sets, a), *from = table_get(sets, b);
+    if (!into || (from && from->loaders.count > into->loaders.count)) {
+        Constraint *smaller = into;
+        into = from;
+        from = smaller;
+    }
+    if (!into && !(into = calloc(1, sizeof *into)))
         return NULL;
-    constraint->next = table_get(&vm->constraints, name);
-    if (table_put(&vm->constraints, name, constraint))
-        return constraint;
-    free(constraint);
-    return NULL;
-}
-
-/* Moves every loader of `from` to `into`. The emptied set matches no loader. */
-static bool merge(Constraint *into, Constraint *from)
-{
-    if (!table_reserve(&into->loaders, (size_t)into->loaders.count + from->loaders.count))
-        return false;
-    for (uint32_t i = 0; i < from->loaders.capacity; i++)
+    if (!table_reserve(&into->loaders, (size_t)into->loaders.count + (from ? from->loaders.count : 0) + 2)) {
+        if (!into->loaders.count)
+            constraint_free(into);
+        return NULL;
+    }
+    for (uint32_t i = 0; from && i < from->loaders.capacity; i++)
         if (from->loaders.slots[i].key)
-            table_put(&into->loaders, from->loaders.slots[i].key, from->loaders.slots[i].value);
-    table_free(&from->loaders);
-    return true;
+            enrol(sets, into, from->loaders.slots[i].value);
+    if (from)
+        constraint_free(from);
+    enrol(sets, into, a);
+    enrol(sets, into, b);
+    return into;
 }
 
 static Class *class_meant(const Loader *loader, const Symbol *name, const Constraint *constraint)
@@ -61,14 +88,11 @@ static bool constrain(VM *vm, const Symbol *name, Loader *a, Loader *b, bool *ag
     *agree = !to_a || !to_b || to_a == to_b;
     if (!*agree || (set && set == other))
         return true;
-    if (set && other && !merge(set, other))
-        return false;
-    if (!set)
-        set = other ? other : add_constraint(vm, name);
-    if (!set)
-        return false;
-    set->cls = to_a ? to_a : to_b;
-    return table_put(&set->loaders, a, a) && table_put(&set->loaders, b, b);
+    Table *sets = sets_for(vm, name);
+    set = sets ? unite(sets, a, b) : NULL;
+    if (set)
+        set->cls = to_a ? to_a : to_b;
+    return set;
 }
 
 bool constrain_descriptor(Thread *thread, Symbol *descriptor, Loader *a, Loader *b, const Symbol **conflict)
@@ -158,47 +182,66 @@ bool record_class(Loader *loader, Class *cls)
     return true;
 }
 
-static bool is_unloading(const void *loader, void *value, void *context)
+/* A set is freed with its last loader. */
+static void leave_set(Constraint *set, const void *loader)
 {
-    (void)value;
+    table_remove(&set->loaders, loader);
+    if (!set->loaders.count)
+        constraint_free(set);
+}
+
+static bool leave_if_unloading(const void *loader, void *set, void *context)
+{
     (void)context;
-    return !((const Loader *)loader)->alive;
+    if (((const Loader *)loader)->alive)
+        return false;
+    leave_set(set, loader);
+    return true;
+}
+
+static bool leave_if_alone(const void *loader, void *value, void *context)
+{
+    (void)loader;
+    (void)context;
+    Constraint *set = value;
+    if (set->cls && !set->cls->loader->alive)
+        set->cls = NULL;
+    if (set->loaders.count >= 2)
+        return false;
+    constraint_free(set);
+    return true;
 }
 
 /* True when no set is left for the name. */
-static bool prune_sets(const void *name, void *first, void *vm)
+static bool prune_sets(const void *name, void *value, void *context)
 {
-    Constraint *sets = first;
-    for (Constraint **link = &sets, *set; (set = *link);) {
-        table_remove_where(&set->loaders, is_unloading, NULL);
-        if (set->cls && (set->loaders.count < 2 || !set->cls->loader->alive))
-            set->cls = NULL;
-        if (set->loaders.count >= 2) {
-            link = &set->next;
-            continue;
-        }
-        *link = set->next;
-        table_free(&set->loaders);
-        free(set);
-    }
-    if (sets)
-        table_probe(&((VM *)vm)->constraints, name)->value = sets;
-    return !sets;
+    (void)name;
+    Table *sets = value;
+    table_remove_where(sets, leave_if_unloading, context);
+    table_remove_where(sets, leave_if_alone, context);
+    if (sets->count)
+        return false;
+    table_free(sets);
+    free(sets);
+    return true;
 }
 
 void constraints_forget_unloading(VM *vm)
 {
-    table_remove_where(&vm->constraints, prune_sets, vm);
+    table_remove_where(&vm->constraints, prune_sets, NULL);
 }
 
 void constraints_free(VM *vm)
 {
     for (uint32_t i = 0; i < vm->constraints.capacity; i++) {
-        for (Constraint *constraint = vm->constraints.slots[i].value, *next; constraint; constraint = next) {
-            next = constraint->next;
-            table_free(&constraint->loaders);
-            free(constraint);
-        }
+        Table *sets = vm->constraints.slots[i].value;
+        if (!sets)
+            continue;
+        for (uint32_t j = 0; j < sets->capacity; j++)
+            if (sets->slots[j].key)
+                leave_set(sets->slots[j].value, sets->slots[j].key);
+        table_free(sets);
+        free(sets);
     }
     table_free(&vm->constraints);
 }

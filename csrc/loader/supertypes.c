@@ -11,20 +11,40 @@ typedef struct Load {
     struct Load *outer;
     const Class *draft;
     uint32_t depth;
+    uint32_t height; /* once the supertype has failed for its chain's length: the least that this can be */
 } Load;
+
+/* Going past the limit proves many classes too deep at once, where stopping at it would prove one. */
+enum { MAX_LOAD_DEPTH = MAX_HIERARCHY_HEIGHT + MAX_HIERARCHY_HEIGHT / 2 };
 
 bool check_not_circular(Thread *thread, const Loader *loader, const Symbol *name)
 {
-    for (const Load *load = thread->loads; load; load = load->outer)
+    for (const Load *load = name->deriving ? thread->loads : NULL; load; load = load->outer)
         if (load->draft->name == name && load->draft->loader == loader)
             return fail(&thread->error, ERROR_CLASS_CIRCULARITY, "%s", name->text);
     return true;
 }
 
-static bool fail_too_deep(Thread *thread, const Class *draft)
+static bool fail_too_deep(Thread *thread, const Class *draft, uint32_t height)
 {
+    if (thread->loads)
+        thread->loads->height = height;
     return fail(&thread->error, ERROR_LIMIT, "~%s is in a chain of more than %d supertypes",
                 draft->name->text, MAX_HIERARCHY_HEIGHT);
+}
+
+static void *loader_token(const Loader *loader)
+{
+    return (void *)((uintptr_t)loader->id + 1); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* Spares other subclasses the same walk, until the host's call ends. Any other failure is tried again. */
+static void remember_too_deep(Thread *thread, const Load *load, const Symbol *name)
+{
+    if (load->outer)
+        load->outer->height = load->height + 1;
+    if (load->height > MAX_HIERARCHY_HEIGHT)
+        table_put(&thread->too_deep, name, loader_token(load->draft->loader));
 }
 
 static Class *load_supertype(Thread *thread, const Class *draft, Symbol *name, const char *relation)
@@ -34,16 +54,21 @@ static Class *load_supertype(Thread *thread, const Class *draft, Symbol *name, c
     Class *supertype = loader_recorded(draft->loader, name);
     if (supertype)
         return supertype;
-    Load load = {thread->loads, draft, thread->loads ? thread->loads->depth + 1 : 1};
-    if (load.depth > MAX_HIERARCHY_HEIGHT) {
-        fail_too_deep(thread, draft);
+    Load load = {thread->loads, draft, thread->loads ? thread->loads->depth + 1 : 1, 0};
+    bool known = table_get(&thread->too_deep, name) == loader_token(draft->loader);
+    if (known || load.depth > MAX_LOAD_DEPTH) {
+        fail_too_deep(thread, draft, known ? MAX_HIERARCHY_HEIGHT + 1 : 1);
         return NULL;
     }
     thread->loads = &load;
+    draft->name->deriving += draft->name->deriving < UINT8_MAX;
     Trigger outer = trigger_push(thread, relation, draft->name);
     supertype = loader_load_for(thread, draft, name);
     thread->trigger = outer;
     thread->loads = load.outer;
+    draft->name->deriving -= draft->name->deriving < UINT8_MAX;
+    if (!supertype && load.height && thread->error->kind == ERROR_LIMIT)
+        remember_too_deep(thread, &load, name);
     if (!supertype && !thread->error->details[DETAIL_CLASS] && !thread->error->foreign)
         error_note(thread->error, "~%s is needed as a %s ~%s", name->text, relation, draft->name->text);
     return supertype;
@@ -318,6 +343,6 @@ bool gather_supertypes(Thread *thread, Class *draft)
             draft->height = draft->interfaces[i]->height + 1;
     }
     if (draft->height > MAX_HIERARCHY_HEIGHT)
-        return fail_too_deep(thread, draft);
+        return fail_too_deep(thread, draft, draft->height);
     return !draft->interface_count || gather_interfaces(thread, draft);
 }

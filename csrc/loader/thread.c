@@ -218,6 +218,7 @@ void thread_leave(Thread *thread, const Thread *fresh)
         while (*link != thread)
             link = &(*link)->next;
         *link = thread->next;
+        table_free(&thread->too_deep);
     } else {
         thread->nested--;
     }

@@ -113,7 +113,8 @@ struct Thread {
     struct JavaThread *java; /* while it may run Java code */
     Thread *next;
     pthread_t id;
-    struct Load *loads;           /* in progress, innermost first */
+    struct Load *loads; /* in progress, innermost first */
+    Table too_deep;     /* a name to the id of a loader in which it has too long a chain of supertypes */
     const struct Claim *awaiting; /* the claim that it waits to take */
     Trigger trigger;
     struct Prefetch *prefetch; /* where classes parsed ahead of time are, during load_all */

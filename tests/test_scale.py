@@ -1,0 +1,54 @@
+"""Large inputs get the same answers as small ones, and starting imports no more than it uses."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import classloader as cl
+from support.builder import ClassBuilder, classes
+
+MOST_SUPERTYPES = 2000
+LIBRARY = {"", "._classpath", "._core", "._errors", "._jdk", "._running", "._vm", ".loaders"}
+HELP = {"._text", ".cli", ".cli.options", ".cli.output"}
+
+
+@pytest.mark.parametrize(
+    ("work", "needed"),
+    [("import classloader", LIBRARY), ("from classloader.cli import main; main(['--help'])", LIBRARY | HELP)],
+)
+def test_starting_imports_only_what_it_needs(work, needed):
+    script = (
+        f"import os, sys; sys.path.insert(0, {str(Path(cl.__file__).parents[1])!r})\n"
+        f"before = set(sys.modules); {work}\n"
+        "print(*sys.modules.keys() - before, file=sys.stderr)"
+    )
+    done = subprocess.run([sys.executable, "-S", "-c", script], capture_output=True, text=True, check=True)
+    imported = set(done.stderr.split()) - {"__future__", "_contextvars", "contextvars"}
+    assert imported == {f"classloader{name}" for name in needed}
+
+
+def chain(numbers):
+    """C0 extends Object, and each other class the one before it."""
+    return classes(*(ClassBuilder(f"C{n}", f"C{n - 1}" if n else "java/lang/Object") for n in numbers))
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["root first", "leaf first"])
+def test_only_the_classes_past_the_limit_of_a_deep_hierarchy_fail(java_vm, order):
+    result = cl.URLClassLoader(chain(range(8000)[::order]), java_vm.app).load_all()
+    assert set(result.classes) == {f"C{n}" for n in range(MOST_SUPERTYPES)}
+    assert len(result.errors) == 8000 - MOST_SUPERTYPES
+    assert {type(error) for error in result.errors.values()} == {cl.LimitError}
+
+
+def test_a_missing_superclass_is_sought_again_for_each_subclass(java_vm):
+    asked = []
+
+    class Counting(cl.ClassLoader):
+        def findClass(self, name):
+            asked.append(name)
+
+    result = cl.URLClassLoader(chain(range(1, 4)), Counting(java_vm.app)).load_all()
+    assert [type(error) for error in result.errors.values()] == [cl.NoClassDefFoundError] * 3
+    assert asked.count("C0") == 3
