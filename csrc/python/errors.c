@@ -143,15 +143,37 @@ static bool prune_misses(VmObject *owner)
     return PyList_SetSlice(owner->misses, kept, count, NULL) == 0;
 }
 
+/* 0 for a place that a collection has emptied. */
+static uint32_t id_at(PyObject *loaders, Py_ssize_t place)
+{
+    PyObject *item = PyList_GET_ITEM(loaders, place);
+    return item == Py_None ? 0 : ((LoaderObject *)item)->loader->id;
+}
+
+/* Borrowed, or NULL. The list is in order of id, but for emptied places and loaders that Java made, which
+ * join it when Python first sees them. Those can mislead the bisection, so a scan has the last word. */
+static PyObject *find_loader(PyObject *loaders, uint32_t id)
+{
+    for (Py_ssize_t low = 0, high = PyList_GET_SIZE(loaders); low < high;) {
+        Py_ssize_t middle = low + (high - low) / 2;
+        uint32_t found = id_at(loaders, middle);
+        if (found == id)
+            return PyList_GET_ITEM(loaders, middle);
+        if (found < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (Py_ssize_t i = PyList_GET_SIZE(loaders); i-- > 0;)
+        if (id_at(loaders, i) == id)
+            return PyList_GET_ITEM(loaders, i);
+    return NULL;
+}
+
 /* Tells the exception which loader to ask for help, and the VM that it must do so before it closes. */
 static bool offer_help(VmObject *owner, PyObject *exception, uint32_t loader_id)
 {
-    PyObject *loader = NULL;
-    for (Py_ssize_t i = PyList_GET_SIZE(owner->loaders); !loader && i-- > 0;) {
-        PyObject *item = PyList_GET_ITEM(owner->loaders, i);
-        if (item != Py_None && ((LoaderObject *)item)->loader->id == loader_id)
-            loader = item;
-    }
+    PyObject *loader = find_loader(owner->loaders, loader_id);
     if (!loader)
         return true;
     PyObject *reference = PyWeakref_NewRef(loader, NULL);
