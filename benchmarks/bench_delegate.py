@@ -4,7 +4,7 @@ Ours is written in Python and HotSpot's in Java. Each figure is the best batch, 
 
 from benchmarks.harness import Bench, goal, require_equal, table
 
-BATCHES, MISSES = 20, 5_000
+BATCHES, MISSES = 20, 2_000
 
 OURS = """
 import json, sys, time, zipfile
