@@ -16,16 +16,33 @@ typedef enum DexOpcode {
 } DexOpcode;
 
 /* The formats of the Dalvik specification. The first digit is the length in units. */
-#define DEX_LAYOUTS(X)                                                                                       \
-    X(10X)                                                                                                   \
-    X(12X)                                                                                                   \
-    X(11N) X(11X) X(10T) X(20T) X(22X) X(21T) X(21S) X(21H) X(21C) X(23X) X(22B) X(22T) X(22S) X(22C) X(30T) \
-        X(32X) X(31I) X(31T) X(31C) X(35C) X(3RC) X(45CC) X(4RCC) X(51L)
-
 typedef enum DexLayout {
-#define X(name) LAYOUT_##name,
-    DEX_LAYOUTS(X)
-#undef X
+    LAYOUT_10X,
+    LAYOUT_12X,
+    LAYOUT_11N,
+    LAYOUT_11X,
+    LAYOUT_10T,
+    LAYOUT_20T,
+    LAYOUT_22X,
+    LAYOUT_21T,
+    LAYOUT_21S,
+    LAYOUT_21H,
+    LAYOUT_21C,
+    LAYOUT_23X,
+    LAYOUT_22B,
+    LAYOUT_22T,
+    LAYOUT_22S,
+    LAYOUT_22C,
+    LAYOUT_30T,
+    LAYOUT_32X,
+    LAYOUT_31I,
+    LAYOUT_31T,
+    LAYOUT_31C,
+    LAYOUT_35C,
+    LAYOUT_3RC,
+    LAYOUT_45CC,
+    LAYOUT_4RCC,
+    LAYOUT_51L,
 } DexLayout;
 
 /* Instructions that differ only in a type, a size or an operator. */

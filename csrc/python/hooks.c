@@ -38,31 +38,10 @@ static Class *find_class_hook(Thread *thread, Loader *loader, Text request)
                      "findClass's result");
 }
 
-/* Whether the attribute is sure to be the built-in method. Every miss asks this of every loader in the chain,
- * so it binds no method. Any doubt or failure is left to the full lookup. */
-static bool plainly_inherits(LoaderObject *self, PyObject *name, PyCFunction builtin)
-{
-    PyTypeObject *type = Py_TYPE(self);
-    PyObject *found = type->tp_getattro == PyObject_GenericGetAttr ? _PyType_Lookup(type, name) : NULL;
-    if (!found || !Py_IS_TYPE(found, &PyMethodDescr_Type) ||
-        ((PyMethodDescrObject *)found)->d_method->ml_meth != builtin)
-        return false;
-    if (type == self->owner->state->loader_type)
-        return true;
-    PyObject *own = PyObject_GenericGetDict((PyObject *)self, NULL);
-    int shadowed = own ? PyDict_Contains(own, name) : -1;
-    Py_XDECREF(own);
-    if (shadowed < 0)
-        PyErr_Clear();
-    return !shadowed;
-}
-
 /* Adds `bit` to `overrides` unless the attribute is the loader's own built-in method. */
 static bool note_override(LoaderObject *self, PyObject *name, PyCFunction builtin, unsigned bit,
                           unsigned *overrides)
 {
-    if (plainly_inherits(self, name, builtin))
-        return true;
     PyObject *method = PyObject_GetAttr((PyObject *)self, name);
     if (!method)
         return false;
