@@ -52,3 +52,22 @@ def test_a_missing_superclass_is_sought_again_for_each_subclass(java_vm):
     result = cl.URLClassLoader(chain(range(1, 4)), Counting(java_vm.app)).load_all()
     assert [type(error) for error in result.errors.values()] == [cl.NoClassDefFoundError] * 3
     assert asked.count("C0") == 3
+
+
+def test_unloading_some_loaders_keeps_the_constraints_among_the_others(java_vm):
+    call = "aconst_null\naconst_null\ninvokevirtual Callee take (LShared;)V\nreturn"
+    callee = classes(ClassBuilder("Callee").method("take", "(LShared;)V", code="return"))
+    caller = classes(ClassBuilder("Caller").method("run", "()V", code=call))
+    parents = [cl.URLClassLoader(callee, java_vm.app) for _ in range(50)]
+    children = [cl.URLClassLoader(caller, parent) for parent in parents * 2]
+    for child in children:
+        child.loadClass("Caller").resolve()
+    del children[25:], child
+    java_vm.gc()
+    assert java_vm.stats.classes_unloaded == 75
+    shared = bytes(ClassBuilder("Shared"))
+    for parent in parents:
+        parent.defineClass("Shared", shared)
+    for child in children:
+        with pytest.raises(cl.LinkageError, match="loader constraint violation"):
+            child.defineClass("Shared", shared)

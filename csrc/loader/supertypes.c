@@ -11,7 +11,7 @@ typedef struct Load {
     struct Load *outer;
     const Class *draft;
     uint32_t depth;
-    uint32_t height; /* once the supertype has failed for its chain's length: the least that this can be */
+    uint32_t height; /* once the supertype has met a limit: the least that its own height can be */
 } Load;
 
 /* Going past the limit proves many classes too deep at once, where stopping at it would prove one. */
@@ -67,7 +67,7 @@ static Class *load_supertype(Thread *thread, const Class *draft, Symbol *name, c
     thread->trigger = outer;
     thread->loads = load.outer;
     draft->name->deriving -= draft->name->deriving < UINT8_MAX;
-    if (!supertype && load.height && thread->error->kind == ERROR_LIMIT)
+    if (!supertype && thread->error->kind == ERROR_LIMIT)
         remember_too_deep(thread, &load, name);
     if (!supertype && !thread->error->details[DETAIL_CLASS] && !thread->error->foreign)
         error_note(thread->error, "~%s is needed as a %s ~%s", name->text, relation, draft->name->text);
