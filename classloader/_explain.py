@@ -71,6 +71,7 @@ class Explanation:
 
     @property
     def found(self) -> bool:
+        """Whether some loader has the class."""
         return self.loader is not None
 
     def _copies(self, loader: ClassLoader) -> list[str]:

@@ -75,12 +75,15 @@ class Reloader:
         return loader
 
     def loadClass(self, name: str, resolve: bool = False) -> Class:
+        """Load a class through the current loader."""
         return self.loader.loadClass(name, resolve)
 
     def getResource(self, name: str) -> Resource | None:
+        """The first resource of that name that the current loader finds, or None."""
         return self.loader.getResource(name)
 
     def getResources(self, name: str) -> list[Resource]:
+        """Every resource of that name that the current loader finds."""
         return self.loader.getResources(name)
 
     def on_reload(self, callback: _Callback) -> _Callback:

@@ -20,9 +20,11 @@ class DexFile(_core.DexFile):
     """One DEX file. `parse` makes them."""
 
     def getName(self) -> str:
+        """The file's location."""
         return self.location
 
     def entries(self) -> list[str]:
+        """The binary names of the classes that it defines."""
         return self.names
 
     def loadClassBinaryName(

@@ -33,10 +33,12 @@ class MultiDexFile:
 
     @property
     def names(self) -> list[str]:
+        """The binary names of the classes of all its DEX files."""
         return [name for file in self.files for name in file.names]
 
     @property
     def classes(self) -> list[Any]:
+        """The classes of all its DEX files."""
         return [cls for file in self.files for cls in file.classes]
 
     def loadClassBinaryName(
@@ -78,6 +80,7 @@ class Element:
         return () if self._dex is None else (self._dex,)
 
     def __str__(self) -> str:
+        """The element as Android prints it."""
         kind = "dex file" if self.path is None else "directory" if os.path.isdir(self.path) else "zip file"
         return f'{kind} "{self._name}"'
 
@@ -234,6 +237,7 @@ class DexPathList:
 
     @property
     def nativeLibraryDirectories(self) -> list[str]:
+        """The app's own directories of native libraries, in search order."""
         return list(self._libraries)
 
     def addDexPath(self, dexPath: ClassPath, optimizedDirectory: StrPath | None = None) -> None:
@@ -286,6 +290,7 @@ class DexPathList:
         return replica
 
     def __str__(self) -> str:
+        """The list as Android prints it in a ClassNotFoundException."""
         elements, libraries = ", ".join(map(str, self._elements)), ", ".join(self._library_path())
         return f"DexPathList[[{elements}],nativeLibraryDirectories=[{libraries}]]"
 

@@ -40,6 +40,7 @@ class BaseDexClassLoader(ClassLoader):
 
     @property
     def pathList(self) -> DexPathList:
+        """The elements and native library directories that this loader searches."""
         return self._path_list
 
     @pathList.setter
@@ -51,6 +52,7 @@ class BaseDexClassLoader(ClassLoader):
 
     @property
     def classpath(self) -> list[str]:
+        """The name of each element, in search order."""
         return [element._name for element in self.pathList.dexElements]
 
     def addDexPath(self, dexPath: ClassPath) -> None:
@@ -58,6 +60,7 @@ class BaseDexClassLoader(ClassLoader):
         self.pathList.addDexPath(dexPath)
 
     def addNativePath(self, libPaths: ClassPath) -> None:
+        """Add directories to search for native libraries."""
         self.pathList.addNativePath(libPaths)
 
     def findLibrary(self, name: str) -> str | None:
@@ -65,6 +68,7 @@ class BaseDexClassLoader(ClassLoader):
         return self.pathList.findLibrary(name)
 
     def defineClass(self, *args: object, **keywords: object) -> NoReturn:
+        """Refuse, as Android does: it defines classes from DEX only."""
         error = UnsupportedOperationException("can't load this type of class file")
         error.add_note("Android defines classes from DEX only: InMemoryDexClassLoader takes its bytes.")
         raise error
@@ -83,6 +87,7 @@ class BaseDexClassLoader(ClassLoader):
                 self._define_from_dex(files[cls.source], name, None)
 
     def __str__(self) -> str:
+        """The loader as Android prints it."""
         kind = type(self)
         package = "dalvik.system." if kind.__module__ == __name__ else ""
         return f"{package}{kind.__name__}[{self.pathList}]"

@@ -33,6 +33,7 @@ class PatchedClass(NamedTuple):
 
     @property
     def effective(self) -> bool:
+        """Whether the patch's copy is the one that the loader gives."""
         return self.status == EFFECTIVE
 
     def __str__(self) -> str:

@@ -54,4 +54,5 @@ class BootClassLoader(metaclass=_BootLoaders):
 
     @staticmethod
     def getInstance() -> ClassLoader:
+        """The boot loader of the current VM."""
         return _vm.current_vm().boot

@@ -46,6 +46,7 @@ class Finding:
 
     @property
     def message(self) -> str:
+        """The message that the JVM would give."""
         return self._fault.message
 
     @property
@@ -70,10 +71,12 @@ class Finding:
 
     @property
     def line(self) -> int | None:
+        """The line in the source file, where the class file records it."""
         return self._fault.line
 
     @property
     def source(self) -> str | None:
+        """The jar or directory of the class that fails."""
         return self._fault.source
 
     @property
@@ -89,6 +92,7 @@ class Finding:
 
     @property
     def target_descriptor(self) -> str | None:
+        """The descriptor of the field or method that is referred to."""
         return self._fault.target_descriptor
 
     @property
