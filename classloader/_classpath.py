@@ -90,9 +90,24 @@ def expand(classpath: ClassPath, missing: Callable[[str, str], None] = _skip) ->
             try:
                 entries += _jars_in(os.path.dirname(item)) if _is_wildcard(item) else [_existing(item)]
             except OSError as error:
-                hint = " (the only wildcard is a whole name, as in lib/*)" * ("*" in item.removesuffix("/*"))
-                missing(item, f"{error.strerror}{hint}")
+                missing(item, f"{error.strerror}{_hint(item)}")
     return entries
+
+
+def _hint(path: str) -> str:
+    """The likely slip in a path that does not exist, in parentheses."""
+    import re
+
+    slips = {
+        r"\*(?!$)|[^/]\*": "the only wildcard is a whole name, as in lib/*",
+        "\ufeff": "it holds a byte-order mark",
+        r"[\r\n]": "it holds a line break",
+        ";": f"entries are separated by {os.pathsep!r}, not by ';'",
+        r"\\": "folders are separated by '/', not by a backslash",
+        r"/[\"']|[\"']$": "the quotes are taken as part of the name",
+        r"/\s|\s$": "the spaces around it are taken as part of the name",
+    }
+    return next((f" ({slip})" for sign, slip in slips.items() if re.search(sign, path)), "")
 
 
 def flatten(classpath: ClassPath) -> Iterator[Entry]:

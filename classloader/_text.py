@@ -28,3 +28,12 @@ def columns(rows: "list[tuple[str, ...]] | list[tuple[str, str]]", alignments: s
 def binary_name(internal: str) -> str:
     """A class's name as Java spells it. A hidden class's has a slash where the VM keeps a dot."""
     return internal.translate({ord("/"): ".", ord("."): "/"})
+
+
+def encoding_mark(data: bytes) -> str | None:
+    """What to say of a file that starts with a byte-order mark, which Java takes as text."""
+    if data.startswith(b"\xef\xbb\xbf"):
+        return "starts with a byte-order mark: save it as UTF-8 without one"
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "is UTF-16: save it as UTF-8 without a byte-order mark"
+    return None

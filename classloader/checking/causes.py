@@ -24,7 +24,7 @@ def importance(finding: Finding) -> tuple[int, int, int, int]:
     return _GRAVITY[finding.severity], doubt, -fault.reach, len(fault.path)
 
 
-def _key(finding: Finding) -> _Key:
+def _key(finding: Finding, setting: Setting) -> _Key:
     fault = finding._fault
     if fault.target_source is None and fault.target_class and fault.error in _ABSENCES:
         if fault.package_source is None:
@@ -36,7 +36,11 @@ def _key(finding: Finding) -> _Key:
         return TWICE, fault.source, other
     if fault.error == "UnsupportedClassVersionError":
         return "broken", other or fault.source, "too new"
-    if other is None or other == fault.source:
+    if (
+        other is None
+        or other == fault.source
+        or (fault.phase == "provider" and setting.artifact(other).is_jdk)
+    ):
         return "broken", fault.source, None
     return "mismatch", fault.source, other
 
@@ -93,7 +97,7 @@ def _title(key: _Key, findings: Iterable[Finding], setting: Setting) -> str:
 
 def group(findings: list[Finding], setting: Setting) -> list[Cause]:
     """Sets each finding's cause. The findings come most important first, and so do the causes."""
-    keys = list(map(_key, findings))
+    keys = [_key(finding, setting) for finding in findings]
     distinct: dict[_Key, set[str]] = defaultdict(set)
     for key, finding in zip(keys, findings, strict=True):
         distinct[key].add(finding._fault.class_name)

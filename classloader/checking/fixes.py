@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from .._formats import framework_hint
+from .._text import encoding_mark
 from .artifacts import Artifact
 from .faults import Fault
 from .findings import TWICE, Finding, Setting
@@ -46,6 +47,26 @@ def _loaders(fault: Fault, setting: Setting) -> str | None:
         )
     if "Invalid signature file digest" in fault.message:
         return "Remove the stale signature files (META-INF/*.SF, *.RSA, *.DSA, *.EC) from the jar."
+    return None
+
+
+def _as_saved(name: str) -> bytes:
+    try:
+        return name.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return b""
+
+
+def _provider(fault: Fault, setting: Setting) -> str | None:
+    if fault.phase != "provider":
+        return None
+    file = f"META-INF/services/{fault.target_class} in {setting.label(fault.source)}"
+    if mark := encoding_mark(_as_saved(fault.class_name)):
+        return f"{file} {mark}."
+    if setting.artifact(fault.target_source).is_jdk:  # The JDK's version is not to blame.
+        if fault.message.endswith("not found"):
+            return f"Add the jar that has {fault.class_name}, or correct its line of {file}."
+        return f"Correct {fault.class_name}, or remove it from {file}."
     return None
 
 
@@ -102,6 +123,8 @@ def fix(finding: Finding) -> str | None:
         winner = fault.source if fault.phase == "selection" else fault.target_source or fault.source
         spare, winner = setting.label(finding.found_in[0]), setting.label(winner)
         return f"{spare} has what is needed, but {winner} shadows it: remove {winner}, or put it later."
+    if advice := _provider(fault, setting):
+        return advice
     if finding.cause.kind == "missing":
         return framework_hint(fault.target_class or "") or f"Add the library that has {fault.target_class}."
     if fault.package_source and fault.package_source == fault.source and not fault.target_source:

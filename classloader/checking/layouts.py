@@ -76,6 +76,8 @@ def lay_out(application: list[Entry], provided: list[Entry], options: Mapping[st
         return chain_subject(_app_loader(application + provided, options), "class path")
     provided = [entry for entry in application if entry != path] + provided
     with Package(path, options["java_home"]) as package:
+        if package.flaw:
+            warn(f"java -jar cannot start {path}: {package.flaw}")
         is_web = bool(wars) or package.holds("WEB-INF/classes") or package.holds("WEB-INF/lib")
         if package.holds("BOOT-INF"):
             return _spring_boot(package, "BOOT-INF", provided, options)

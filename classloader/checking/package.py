@@ -6,7 +6,9 @@ import os
 import warnings
 
 from .._classpath import refuse
+from .._core import read_manifest
 from .._errors import ClassPathWarning
+from .._text import encoding_mark
 from .._vm import VM
 
 TYPE_CHECKING = False
@@ -31,7 +33,11 @@ class Package:
         for skipped, reason, implicit in self._vm.app._skipped():
             if not implicit:
                 refuse(skipped, reason)
-        self.manifest = _main_attributes(self.read("META-INF/MANIFEST.MF"))
+        manifest = self.read("META-INF/MANIFEST.MF")
+        attributes, fault, line = read_manifest(manifest, self.java_version)
+        self.manifest = {name.lower(): value.strip() for name, value in attributes}
+        #: What is wrong with the manifest, if that keeps `java -jar` from starting it.
+        self.flaw = _flaw(manifest, fault, line) if fault or "main-class" not in self.manifest else None
 
     def __enter__(self) -> Self:
         return self
@@ -63,8 +69,11 @@ class Package:
         )
 
 
-def _main_attributes(manifest: bytes) -> dict[str, str]:
-    # A line may be folded inside a character. A last line without its newline is lost, as on the JVM.
-    text = manifest.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rpartition(b"\n")[0]
-    lines = text.partition(b"\n\n")[0].replace(b"\n ", b"").decode(errors="replace").split("\n")
-    return {name.lower(): value.strip() for name, _, value in (line.partition(": ") for line in lines)}
+def _flaw(manifest: bytes, fault: str | None, line: int) -> str | None:
+    if mark := encoding_mark(manifest):
+        return f"its manifest {mark}"
+    if fault:
+        return f"{fault} (line {line} of its manifest)"
+    if manifest.replace(b"\r", b"\n").rpartition(b"\n")[2].lower().startswith(b"main-class:"):
+        return "the Main-Class line of its manifest does not end in a line break"
+    return None

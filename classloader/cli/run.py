@@ -36,7 +36,9 @@ def run(session: Session) -> int:
     if not arguments.names:
         raise UsageError("expected a main class, or -jar and a jar")
     target, *words = arguments.names
-    name = _start_jar(session, target) if arguments.has("-jar") else target
+    name, flaw = _start_jar(session, target) if arguments.has("-jar") else (target, None)
+    if flaw:
+        return _refuse(f"Error: Invalid or corrupt jarfile {target}\nCaused by: {flaw}")
     if not name:
         return _refuse(f"no main manifest attribute, in {target}")
     loader = session.loaders[-1]
@@ -52,8 +54,8 @@ def run(session: Session) -> int:
             output.complain("warning", f"the program was not allowed to read {path}: see --allow-read")
 
 
-def _start_jar(session: Session, path: str) -> str | None:
-    """Makes the jar the whole class path, and gives its main class."""
+def _start_jar(session: Session, path: str) -> tuple[str | None, str | None]:
+    """Makes the jar the whole class path, and gives its main class and its manifest's flaw."""
     from ..checking.layouts import launch_options
     from ..checking.package import Package
 
@@ -62,7 +64,7 @@ def _start_jar(session: Session, path: str) -> str | None:
         raise UsageError(f"-jar takes one jar, not {path}")
     with Package(str(entries[0]), options["java_home"]) as package:
         session.start(entries, launch_options(package, options))
-        return package.manifest.get("main-class")
+        return package.manifest.get("main-class"), package.flaw
 
 
 def _launch(loader: ClassLoader, name: str, words: list[str]) -> int:

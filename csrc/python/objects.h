@@ -189,4 +189,7 @@ extern PyType_Spec vm_spec, loader_spec, lock_spec, class_spec, field_spec, meth
     callable_spec, statics_spec;
 extern PyMethodDef object_functions[];
 
+/* The module's function: a manifest's main attributes, why it is malformed or None, and at which line. */
+PyObject *read_manifest(PyObject *module, PyObject *args);
+
 #endif
