@@ -7,6 +7,7 @@ BIN := .venv/bin
 BUILD := rm -f classloader/_core.*.so && $(BIN)/python setup.py --quiet build_ext --inplace
 FETCH := PYTHONPATH=tests $(BIN)/python -m support.maven
 C_FILES := $(shell find csrc -name '*.[ch]' | sort)
+FUZZ_FILES := $(wildcard tests/fuzz/*.[ch])
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 # CPython does not free everything at exit, and the JVMs that tests start handle SIGSEGV themselves.
@@ -15,7 +16,7 @@ SANITIZED := LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-f
 	UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 PYTHONMALLOC=malloc
 THREADED := --jdk=17 -k "python_threads or threads_agree or threads_define or on_every_thread"
 
-.PHONY: build demo test sanitize tsan lint format bench clean system test-inputs
+.PHONY: build demo test sanitize tsan fuzz lint format bench clean system test-inputs
 .NOTPARALLEL:
 
 build: .venv/.has-build
@@ -41,10 +42,15 @@ tsan: test-inputs
 		TSAN_OPTIONS=halt_on_error=1 $(BIN)/python tests/support/preload.py "$$($(CC) -print-file-name=libtsan.so)" \
 		--capture=sys $(THREADED)
 
+# Needs clang with libFuzzer, and JDK 17.
+fuzz: .venv/.has-test
+	JAVA_HOME="$$(PYTHONPATH=tests $(BIN)/python tests/fuzz/seeds.py build/fuzz/seeds)" && export JAVA_HOME && \
+		$(MAKE) -f tests/fuzz/Makefile
+
 lint: build .venv/.has-lint .venv/.has-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	@$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	@$(BIN)/clang-format --dry-run --Werror $(C_FILES) $(FUZZ_FILES)
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest classloader._core
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(getconf _NPROCESSORS_ONLN)" -I{} \
@@ -54,7 +60,7 @@ lint: build .venv/.has-lint .venv/.has-test
 format: .venv/.has-lint
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
-	@$(BIN)/clang-format -i $(C_FILES)
+	@$(BIN)/clang-format -i $(C_FILES) $(FUZZ_FILES)
 
 bench: build
 	scripts/install-jdks.sh 25
