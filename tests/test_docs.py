@@ -1,5 +1,6 @@
 """The Python examples of the README and the manual run as they are written."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -45,5 +46,6 @@ def test_the_examples_of_a_page_run(page, project, tmp_path):
     shutil.copytree(project, tmp_path, dirs_exist_ok=True)
     program = "".join(PRELUDE + example for example in EXAMPLES[page])
     command = [sys.executable, "-W", "error", "-c", program]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    env = {**os.environ, "PYTHONPATH": str(Path(cl.__file__).parents[1])}
+    result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (0, "")
