@@ -13,7 +13,7 @@ from types import EllipsisType
 from typing import TYPE_CHECKING
 
 from ._classpath import files_of
-from ._core import ClassLoader
+from ._core import ClassLoader, open_memfd
 from ._errors import LimitError, SecurityException
 from ._snapshot import Copied, Files, read_archive, walk
 from .loaders import URLClassLoader
@@ -167,7 +167,7 @@ def _decrypt(path: Path, secret: bytes) -> bytes:
 
 def _unpack(jar: bytes, path: Path, java_home: str) -> Files:
     """The archive reader takes a path, so the jar is lent to it as a file that exists only in memory."""
-    with open(os.memfd_create("classloader"), "wb") as file:
+    with open(open_memfd(), "wb") as file:
         file.write(jar)
         file.flush()
         lent = f"/proc/self/fd/{file.fileno()}"

@@ -191,6 +191,7 @@ static PyObject *is_a(PyObject *module, PyObject *args)
 PyMethodDef object_functions[] = {
     {"class_of", class_of, METH_O, "class_of($module, obj, /)\n--\n\nThe Class of a Java object."},
     {"counterpart", counterpart, METH_O, NULL},
+    {"open_memfd", open_memfd, METH_NOARGS, NULL},
     {"read_manifest", read_manifest, METH_VARARGS, NULL},
     {"refused_reads", refused_reads, METH_O, NULL},
     {"is_a", is_a, METH_VARARGS,

@@ -192,4 +192,7 @@ extern PyMethodDef object_functions[];
 /* The module's function: a manifest's main attributes, why it is malformed or None, and at which line. */
 PyObject *read_manifest(PyObject *module, PyObject *args);
 
+/* The module's function: the descriptor of a new file in memory, which the caller closes. */
+PyObject *open_memfd(PyObject *module, PyObject *unused);
+
 #endif
