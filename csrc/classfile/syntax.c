@@ -1,7 +1,5 @@
 #include "classfile/syntax.h"
 
-#include <limits.h>
-
 #include "base/hash.h"
 #include "base/unicode.h"
 
@@ -226,9 +224,4 @@ Spelling syntax_check(Text text, Syntax syntax, Dialect dialect)
     if (syntax == SYNTAX_FIELD_DESCRIPTOR || (syntax == SYNTAX_CLASS_NAME && text.data[0] == '['))
         return check_field_descriptor(text, dialect);
     return is_name(text, syntax, dialect) ? SPELLING_LEGAL : SPELLING_ILLEGAL;
-}
-
-bool class_name_is_legal(Text name)
-{
-    return syntax_check(name, SYNTAX_CLASS_NAME, (Dialect){.feature = INT_MAX}) == SPELLING_LEGAL;
 }

@@ -31,7 +31,4 @@ Spelling syntax_check(Text text, Syntax syntax, Dialect dialect);
 /* `overlong` allows a character more bytes than it needs. */
 bool utf8_is_legal(Text text, bool overlong);
 
-/* Whether a name in internal form, or an array's descriptor, is legal in a current class file. */
-bool class_name_is_legal(Text name);
-
 #endif
