@@ -54,7 +54,7 @@ lint: build .venv/.has-lint .venv/.has-test
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest classloader._core
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(getconf _NPROCESSORS_ONLN)" -I{} \
-		$(BIN)/clang-tidy --quiet {} -- -std=c11 -D_GNU_SOURCE -Icsrc $$(pkg-config --cflags libzip libdeflate libcrypto) \
+		$(BIN)/clang-tidy --quiet {} -- -std=c23 -D_GNU_SOURCE -Icsrc $$(pkg-config --cflags libzip libdeflate libcrypto) \
 		-isystem "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 
 format: .venv/.has-lint

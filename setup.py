@@ -13,7 +13,7 @@ from setuptools.errors import PlatformError
 
 LIBRARIES = ["libzip >= 1.7", "libdeflate", "zlib", "libcrypto >= 1.1.1"]
 COMPILE_FLAGS = [
-    "-std=c11",
+    "-std=c23",
     "-O2",
     "-fwrapv",
     "-ffp-contract=off",

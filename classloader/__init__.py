@@ -103,7 +103,7 @@ __all__ = [
 __all__ += _errors.__all__
 
 
-def load_ipython_extension(shell: "Any") -> None:
+def load_ipython_extension(shell: Any) -> None:
     """Adds the `%%java` cell magic. IPython calls this for `%load_ext classloader`."""
     from ._magic import JavaMagic
 

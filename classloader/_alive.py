@@ -1,7 +1,5 @@
 """`why_alive`: the path that the collector found, with Python's part of it named."""
 
-from __future__ import annotations
-
 import gc
 import sys
 from collections.abc import Iterator, Mapping

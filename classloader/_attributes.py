@@ -1,11 +1,9 @@
 """Decodes a ClassFile's pool and attributes (JVMS 4.4 and 4.7). The extension imports it on first use."""
 
-from __future__ import annotations
-
 import struct
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import classfile as cf
 from ._errors import ClassFormatError, LimitError
@@ -14,7 +12,7 @@ if TYPE_CHECKING:
     from ._core import _Contents
 
 T = TypeVar("T")
-Raw: TypeAlias = list[tuple[str, bytes]]
+type Raw = list[tuple[str, bytes]]
 
 MAX_ANNOTATION_DEPTH = 64
 
@@ -224,7 +222,7 @@ class _Reader:
         )
 
 
-_Decoders: TypeAlias = dict[str, Callable[[_Reader], Any]]
+type _Decoders = dict[str, Callable[[_Reader], Any]]
 
 
 def _both(suffix: str, decoder: Callable[[_Reader], Any]) -> _Decoders:

@@ -1,7 +1,5 @@
 """Turns what users call a class path into the entries that the C extension takes."""
 
-from __future__ import annotations
-
 import os
 import sys
 
@@ -10,12 +8,12 @@ from ._errors import ClassPathWarning
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Mapping
-    from typing import Any, TypeAlias
+    from typing import Any
 
-    StrPath: TypeAlias = str | os.PathLike[str]
-    Files: TypeAlias = Mapping[str, bytes | bytearray | memoryview | str]
-    ClassPath: TypeAlias = StrPath | Files | Iterable["ClassPath"] | None
-    Entry: TypeAlias = str | dict[str, bytes]
+    type StrPath = str | os.PathLike[str]
+    type Files = Mapping[str, bytes | bytearray | memoryview | str]
+    type ClassPath = StrPath | Files | Iterable["ClassPath"] | None
+    type Entry = str | dict[str, bytes]
 
 CLASS_MAGIC = b"\xca\xfe\xba\xbe"
 

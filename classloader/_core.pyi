@@ -1,9 +1,9 @@
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Buffer, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Literal, Self, TypeAlias, final
+from typing import Any, Literal, Self, final
 
-from typing_extensions import Buffer, disjoint_base
+from typing_extensions import disjoint_base
 
 from . import _vm
 from ._alive import Retention
@@ -14,8 +14,8 @@ from .checking.faults import Copy, Fault
 from .classfile import Annotation, Code, Constant, Handler, Instruction, Line
 
 # An absolute path (`!/` leads into an archive), or file names to their contents.
-_Entry: TypeAlias = str | dict[str, bytes]
-_Outcome: TypeAlias = Literal["cached", "delegated", "found", "missed", "overridden"]
+type _Entry = str | dict[str, bytes]
+type _Outcome = Literal["cached", "delegated", "found", "missed", "overridden"]
 
 @disjoint_base
 class VM:

@@ -1,7 +1,5 @@
 """Every exception and warning. The C extension makes them by name, and sets the attributes it knows."""
 
-from __future__ import annotations
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """The delegation walk for one name, taken without loading anything."""
 
-from __future__ import annotations
-
 from . import _java_loaders
 from ._classpath import class_file
 from ._core import ClassLoader

@@ -1,7 +1,5 @@
 """Tells Android's files and classes from the JVM's."""
 
-from __future__ import annotations
-
 import os
 
 TYPE_CHECKING = False
@@ -29,7 +27,7 @@ def holds_dex(entry: object) -> bool:
         with open(entry, "rb") as file:
             magic = file.read(4)
             return magic in _DEX_MAGICS or (magic == _ZIP_MAGIC and _is_dex_archive(file.fileno()))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False  # Whoever opens it next says why.
 
 
@@ -56,7 +54,7 @@ def _is_dex_archive(descriptor: int) -> bool:
     try:
         with open(descriptor, "rb", closefd=False) as file, ZipFile(file) as archive:
             names = archive.namelist()
-    except (BadZipFile, NotImplementedError):
+    except BadZipFile, NotImplementedError:
         return False
     return "classes.dex" in names and not any(name.endswith(".class") for name in names)
 

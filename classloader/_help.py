@@ -1,7 +1,5 @@
 """Help for a missing class: where it was sought, and what was nearly it. Nothing here loads a class."""
 
-from __future__ import annotations
-
 import os
 from _weakref import ref
 

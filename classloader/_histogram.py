@@ -30,7 +30,7 @@ class Histogram(list[ClassCount]):
         """In all rows."""
         return sum(row.bytes for row in self)
 
-    def filter(self, name: str | None = None, *, loader: str | None = None) -> "Histogram":
+    def filter(self, name: str | None = None, *, loader: str | None = None) -> Histogram:
         """The rows of classes with this name, and of loaders with this name."""
         if not isinstance(name, str | None) or not isinstance(loader, str | None):
             raise TypeError("a histogram is filtered by names: pass cls.name or loader.name")

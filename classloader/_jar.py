@@ -1,7 +1,5 @@
 """Writes jars."""
 
-from __future__ import annotations
-
 import os
 import re
 import zipfile
@@ -56,7 +54,9 @@ def _manifest_bytes(manifest: Mapping[str, object] | str | bytes) -> bytes:
     main = {name: value for name, value in manifest.items() if not isinstance(value, Mapping)}
     named = [{"Name": name, **value} for name, value in manifest.items() if isinstance(value, Mapping)]
     sections = [{"Manifest-Version": "1.0", **main}, *named]
-    return b"".join(b"".join(map(_attribute, section, section.values())) + b"\r\n" for section in sections)
+    return b"".join(
+        b"".join(map(_attribute, section, section.values(), strict=True)) + b"\r\n" for section in sections
+    )
 
 
 def _attribute(name: str, value: object) -> bytes:

@@ -1,7 +1,5 @@
 """What Python asks of a loader that Java code made, answered by that loader's own Java methods."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from urllib.parse import unquote

@@ -1,7 +1,5 @@
 """Compiles Java text with the JDK's javac. This is the only place that starts a JVM."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess

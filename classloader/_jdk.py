@@ -1,7 +1,5 @@
 """Finds the JDK whose class library a VM uses."""
 
-from __future__ import annotations
-
 import os
 
 from ._errors import JDKNotFoundError

@@ -1,7 +1,5 @@
 """Java's arrays, collections and iterators under Python's protocols. JavaObject's slots call these."""
 
-from __future__ import annotations
-
 import operator
 
 from ._core import Class, JavaObject, class_of, counterpart, is_a

@@ -1,7 +1,5 @@
 """Plain results. The C extension makes them by name, with positional arguments."""
 
-from __future__ import annotations
-
 import os
 
 from ._text import columns

@@ -1,7 +1,5 @@
 """The Python side of running Java code: a VM's limits, stubs, and loaders as Java has them."""
 
-from __future__ import annotations
-
 import os
 
 from ._core import Class, ClassLoader, Method, counterpart

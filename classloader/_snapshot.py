@@ -1,7 +1,5 @@
 """Copies a class path into memory, reading again only what has changed."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import time
@@ -69,7 +67,7 @@ def walk(root: str, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[t
     try:
         with os.scandir(root) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return
     for entry in entries:
         if entry.is_symlink() and not os.path.exists(entry):
@@ -117,7 +115,7 @@ class _Memo:
                 tick = _FINE_TICK if status.st_ctime_ns % 10**9 else _COARSE_TICK
                 settled = time.time_ns() - status.st_ctime_ns > tick
                 known = (stamp if settled else None, self._read(path))
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         self._asked[path] = known
         return known[1]

@@ -18,11 +18,13 @@ def abridged(items: list[str], limit: int) -> list[str]:
     return items if len(items) <= limit else [*items[: limit - 1], f"and {len(items) - limit + 1:,} more"]
 
 
-def columns(rows: "list[tuple[str, ...]] | list[tuple[str, str]]", alignments: str) -> str:
+def columns(rows: list[tuple[str, ...]] | list[tuple[str, str]], alignments: str) -> str:
     """A table in plain text. `alignments` has "<" or ">" for each column."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map("{:{}{}}".format, row, alignments, widths)).rstrip() for row in cells)
+    return "\n".join(
+        "  ".join(map("{:{}{}}".format, row, alignments, widths, strict=True)).rstrip() for row in cells
+    )
 
 
 def binary_name(internal: str) -> str:

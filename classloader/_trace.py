@@ -1,7 +1,5 @@
 """A record of what a VM did."""
 
-from __future__ import annotations
-
 import threading
 import weakref
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The VM as users make it, and which VM is current."""
 
-from __future__ import annotations
-
 import os
 from _thread import RLock
 from contextvars import ContextVar

@@ -1,7 +1,5 @@
 """The values that a `ClassFile` is read as. Class names are binary names; descriptors are as in the file."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

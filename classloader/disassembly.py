@@ -1,7 +1,5 @@
 """A ClassFile or a DexClass as text in the manner of `javap`, and as data for JSON."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What notebooks show for statistics, a histogram, threads, a layout and a trace, in display.py's manner."""
 
-from __future__ import annotations
-
 import html
 from collections import Counter
 from collections.abc import Iterator, Sequence

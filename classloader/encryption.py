@@ -1,7 +1,5 @@
 """Encrypted jars. docs/encryption.md defines the format; every later release must read version 1."""
 
-from __future__ import annotations
-
 import hmac
 import io
 import os

@@ -1,7 +1,5 @@
 """The ready-made loaders. They override no hook, so loading through them never enters Python."""
 
-from __future__ import annotations
-
 from ._classpath import expand
 from ._core import Class, ClassLoader, counterpart
 from ._vm import current_vm, strings

@@ -1,7 +1,5 @@
 """Hot swap: a new loader for each state of a class path."""
 
-from __future__ import annotations
-
 import atexit
 import sys
 import threading
@@ -207,7 +205,7 @@ class Reloader:
                             break
                     else:
                         self._stop.wait(interval)
-                except (OSError, RuntimeError):  # A path went away, or the system has no watches left.
+                except OSError, RuntimeError:  # A path went away, or the system has no watches left.
                     self._stop.wait(interval)
         finally:
             atexit.unregister(self.close)

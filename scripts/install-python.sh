@@ -7,8 +7,8 @@ cd "$(dirname "$0")/.."
 python=${PYTHON:-python3}
 
 if [ ! -x .venv/bin/python ]; then
-    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' || {
-        echo "classloader needs Python 3.11 or later. Install one, and name it: make PYTHON=python3.11" >&2
+    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 15))' || {
+        echo "classloader needs Python 3.15 or later. Install one, and name it: make PYTHON=python3.15" >&2
         exit 1
     }
     "$python" -m venv .venv

@@ -1,7 +1,5 @@
 """DEX files, opened with ART's checks and read without a VM."""
 
-from __future__ import annotations
-
 import os
 
 from .. import _core

@@ -1,7 +1,5 @@
 """DexPathList and its elements. Each change to the list is handed to the core, which does the searching."""
 
-from __future__ import annotations
-
 import os
 from copy import copy
 from itertools import count
@@ -304,5 +302,5 @@ def _is_stored(path: str) -> bool:
     try:
         with ZipFile(archive) as opened:
             return opened.getinfo(member).compress_type == ZIP_STORED
-    except (OSError, BadZipFile, KeyError, ValueError, NotImplementedError):
+    except OSError, BadZipFile, KeyError, ValueError, NotImplementedError:
         return False

@@ -1,7 +1,5 @@
 """The loaders that the commands, and `check`, make for a class path that has DEX files."""
 
-from __future__ import annotations
-
 from .._formats import holds_dex
 from .elements import open_strictly
 from .loaders import DelegateLastClassLoader, PathClassLoader

@@ -1,7 +1,5 @@
 """The loaders of dalvik.system. They override no hook, so loading through them never enters Python."""
 
-from __future__ import annotations
-
 from .._core import ClassLoader
 from .._errors import UnsupportedOperationException
 from .elements import DELEGATE_LAST, DELEGATE_LAST_ISOLATED, PARENT_FIRST, DexPathList, memory_elements

@@ -1,7 +1,5 @@
 """Foretells what a hot fix would do, in copies of the loaders."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

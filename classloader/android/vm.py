@@ -1,7 +1,5 @@
 """A VM whose boot loader stands for Android's."""
 
-from __future__ import annotations
-
 from .. import _vm
 from .._classpath import expand
 from .._core import ClassLoader

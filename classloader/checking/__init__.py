@@ -1,7 +1,5 @@
 """`check`: every linkage failure of a class path, with its cause and its fix."""
 
-from __future__ import annotations
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """What each source is: an artifact and its version, a part of the JDK, or just a file."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter
@@ -31,7 +29,7 @@ def contents(loaders: Sequence[ClassLoader], file: str) -> dict[str | None, byte
     for loader in loaders:
         try:
             found.update({copy.source: copy.read() for copy in ClassLoader.findResources(loader, file)})
-        except (JavaException, LimitError, OSError):
+        except JavaException, LimitError, OSError:
             continue
     return found
 

@@ -1,7 +1,5 @@
 """Baselines: the findings that are known already, named so that rebuilds and upgrades do not rename them."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -55,7 +53,7 @@ def load(path: str | os.PathLike[str]) -> Known:
             identity = _identity([row[field] for field in _FIELDS])
             rank = SEVERITIES.index(row.get("demoted_from") or row["severity"])
             known[identity] = min(rank, known.get(identity, rank))
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         fields = ", ".join(_FIELDS)
         raise ValueError(
             f"{path} is a damaged baseline: each finding needs {fields} and a severity"

@@ -1,7 +1,5 @@
 """Groups findings by what would have to change: a pair of sources, or a library that is absent."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 

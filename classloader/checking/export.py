@@ -1,7 +1,5 @@
 """A report as JSON. docs/check.md describes the document."""
 
-from __future__ import annotations
-
 import json
 from typing import TYPE_CHECKING
 

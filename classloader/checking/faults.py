@@ -1,7 +1,5 @@
 """What the scan in C hands over: plain facts, before any judgement."""
 
-from __future__ import annotations
-
 from enum import IntEnum
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a report holds: findings, their causes, and duplicate classes."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from .._text import printable

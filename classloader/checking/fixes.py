@@ -1,7 +1,5 @@
 """What to change, where the evidence says. Each rule gives a sentence or None; the first wins."""
 
-from __future__ import annotations
-
 import re
 
 from .._formats import framework_hint

@@ -1,7 +1,5 @@
 """Builds, in a scratch VM, the loaders that an application's launcher would build."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Iterator

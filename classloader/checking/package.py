@@ -1,7 +1,5 @@
 """A jar, a war or an unpacked one, as a launcher reads it before it makes any loader."""
 
-from __future__ import annotations
-
 import os
 import warnings
 

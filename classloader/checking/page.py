@@ -1,7 +1,5 @@
 """A report as HTML: no script and no other file. Styles are inline, for the reasons given in display.py."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

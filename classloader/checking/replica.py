@@ -1,7 +1,5 @@
 """Copies a graph of loaders into a scratch VM, so that checking it loads nothing into the original."""
 
-from __future__ import annotations
-
 from copy import copy
 from types import CellType, FunctionType, MethodType
 

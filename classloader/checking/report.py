@@ -1,7 +1,5 @@
 """The result of a check. It is plain data: it outlives its VM, and can be pickled."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence

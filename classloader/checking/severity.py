@@ -1,7 +1,5 @@
 """How much a fault matters. docs/check-severity.md explains the rules."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 

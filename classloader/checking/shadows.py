@@ -1,7 +1,5 @@
 """Which shadowed copies of a class would have served where the winning one fails."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 

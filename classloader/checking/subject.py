@@ -1,7 +1,5 @@
 """What is checked."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from .._core import ClassLoader

@@ -1,7 +1,5 @@
 """A report as text, and the wording that the page shares with it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The command line. A command is a module here with USAGE, OPTIONS and `run(session)`, listed in COMMANDS."""
 
-from __future__ import annotations
-
 import os
 import sys
 

@@ -1,7 +1,5 @@
 """`classloader check`."""
 
-from __future__ import annotations
-
 import sys
 
 from .._classpath import expand, refuse

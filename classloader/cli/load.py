@@ -1,7 +1,5 @@
 """`classloader load`."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

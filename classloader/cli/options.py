@@ -1,7 +1,5 @@
 """Reads options in the manner of `java`. argparse takes longer to import than a small jar takes to link."""
 
-from __future__ import annotations
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Everything the commands print goes through here, so that users' text cannot command the terminal."""
 
-from __future__ import annotations
-
 import sys
 
 from .._text import printable

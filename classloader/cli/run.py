@@ -1,7 +1,5 @@
 """`classloader run`. What it says of a main class that cannot be started is what `java` says."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import nullcontext
 

@@ -1,7 +1,5 @@
 """What every command shares: the VM and the loaders that the options describe, and the exit status."""
 
-from __future__ import annotations
-
 import os
 import warnings
 

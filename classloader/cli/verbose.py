@@ -1,7 +1,5 @@
 """`-verbose:class`, in the form of HotSpot's log."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterator

@@ -47,5 +47,5 @@ void arena_free(Arena *arena)
         previous = chunk->previous;
         os_release(chunk, chunk->size);
     }
-    *arena = (Arena){0};
+    *arena = (Arena){};
 }

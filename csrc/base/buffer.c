@@ -7,7 +7,7 @@ bool vector_grow(void *items_address, size_t *capacity, size_t wanted, size_t it
     size_t count = *capacity ? *capacity * 2 : 64 / item_size, size;
     if (count < wanted)
         count = wanted;
-    if (__builtin_mul_overflow(count, item_size, &size))
+    if (ckd_mul(&size, count, item_size))
         return false;
     void *items;
     memcpy((void *)&items, items_address, sizeof items);
@@ -57,7 +57,7 @@ void buffer_append_replacing(Buffer *buffer, Text text, char from, char to)
 /* Appends the number or character that the conversion at `format` takes; returns its last letter. */
 static const char *append_number(Buffer *buffer, const char *format, va_list *arguments)
 {
-    char conversion[16] = {0}, digits[64];
+    char conversion[16] = {}, digits[64];
     size_t length = strcspn(format, "cduxX") + 1;
     memcpy(conversion, format, length < sizeof conversion ? length : sizeof conversion - 1);
     if (strpbrk(conversion, "zl")) // NOLINT(bugprone-branch-clone): the types differ
@@ -124,19 +124,19 @@ char *buffer_detach(Buffer *buffer)
     char *string = buffer_extend(buffer, 0) ? buffer->data : NULL;
     if (!string)
         free(buffer->data);
-    *buffer = (Buffer){0};
+    *buffer = (Buffer){};
     return string;
 }
 
 void buffer_free(Buffer *buffer)
 {
     free(buffer->data);
-    *buffer = (Buffer){0};
+    *buffer = (Buffer){};
 }
 
 char *text_copy(Text text)
 {
-    Buffer buffer = {0};
+    Buffer buffer = {};
     buffer_append(&buffer, text);
     return buffer_detach(&buffer);
 }

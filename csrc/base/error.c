@@ -17,7 +17,7 @@ bool fail_no_memory(Error **slot)
 
 bool vfail(Error **slot, ErrorKind kind, const char *format, va_list arguments)
 {
-    Buffer text = {0};
+    Buffer text = {};
     buffer_vformat(&text, format, arguments);
     char *message = buffer_detach(&text);
     Error *error = message ? malloc(sizeof *error) : NULL;
@@ -65,7 +65,7 @@ bool fail_again(Error **slot, Error *error)
 /* Details are help, so one that memory cannot hold is left out and the error stays what it was. */
 static void extend_detail(Error *error, ErrorDetail detail, const char *format, va_list arguments)
 {
-    Buffer text = {0};
+    Buffer text = {};
     if (error->details[detail])
         buffer_format(&text, "%s\n", error->details[detail]);
     buffer_vformat(&text, format, arguments);

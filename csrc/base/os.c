@@ -91,7 +91,7 @@ void os_unreserve(char *start, size_t size)
     munmap(start, size);
 }
 
-uint64_t os_now(void)
+uint64_t os_now()
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -108,7 +108,7 @@ uint64_t os_modified(const struct stat *status)
     return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
 }
 
-unsigned os_processors(void)
+unsigned os_processors()
 {
 #ifdef __linux__
     cpu_set_t allowed;
@@ -126,7 +126,7 @@ void os_random(void *bytes, size_t size)
         memset(bytes, 0xA7, size);
 }
 
-uintptr_t os_stack_end(void)
+uintptr_t os_stack_end()
 {
 #ifdef __APPLE__
     return (uintptr_t)pthread_get_stackaddr_np(pthread_self()) - pthread_get_stacksize_np(pthread_self());
@@ -142,7 +142,7 @@ uintptr_t os_stack_end(void)
 #endif
 }
 
-int64_t os_thread_id(void)
+int64_t os_thread_id()
 {
 #ifdef __APPLE__
     return pthread_mach_thread_np(pthread_self());

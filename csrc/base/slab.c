@@ -54,5 +54,5 @@ void slab_free(const void *block)
 void slabs_end(Slabs *slabs)
 {
     let_go(slabs->current);
-    *slabs = (Slabs){0};
+    *slabs = (Slabs){};
 }

@@ -37,13 +37,13 @@ void table_remove(Table *table, const void *key)
     if (!table_get(table, key))
         return;
     TableSlot *slot = table_probe(table, key);
-    *slot = (TableSlot){0};
+    *slot = (TableSlot){};
     table->count--;
     /* The rest of the run may have probed past this slot, so each is placed again. */
     uint32_t mask = table->capacity - 1;
     for (uint32_t i = (uint32_t)(slot - table->slots + 1) & mask; table->slots[i].key; i = (i + 1) & mask) {
         TableSlot moved = table->slots[i];
-        table->slots[i] = (TableSlot){0};
+        table->slots[i] = (TableSlot){};
         *table_probe(table, moved.key) = moved;
     }
 }
@@ -60,5 +60,5 @@ void table_remove_where(Table *table, bool (*test)(const void *key, void *value,
 void table_free(Table *table)
 {
     free(table->slots);
-    *table = (Table){0};
+    *table = (Table){};
 }

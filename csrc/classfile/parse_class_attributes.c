@@ -160,7 +160,7 @@ static bool check_inner_class(Parser *p, const uint8_t *row, uint16_t *flags)
 /* Finds whether the chain of outer classes loops, from any row up to `last`. */
 static bool find_outer_loop(Parser *p, const uint8_t *rows, uint32_t count, const uint8_t *last, bool *loops)
 {
-    Table row_of = {0}, reached_from = {0};
+    Table row_of = {}, reached_from = {};
     bool ok = table_reserve(&row_of, count) && table_reserve(&reached_from, count);
     for (size_t i = count; ok && i--;)
         table_put(&row_of, class_at(p, load_u2(rows + i * INNER_CLASS_ROW)),
@@ -294,7 +294,7 @@ static bool resume(Parser *p, Deferred attribute, bool (*parse)(Parser *, Deferr
 
 bool parse_class_attributes(Parser *p)
 {
-    DeferredAttributes deferred = {0};
+    DeferredAttributes deferred = {};
     uint32_t left;
     p->def.attributes = position(p);
     bool ok = take_u2(p, &left);

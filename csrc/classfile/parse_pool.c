@@ -1,8 +1,6 @@
 /* The constant pool (JVMS 4.4), in HotSpot's three passes: the entries, the indexes in them, their text. */
 #include "classfile/parser_state.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 /* The bytes after the tag, the first version that allows the tag, and the first JDK that knows it. */
 static const struct {
     uint8_t size, version, feature;
@@ -154,7 +152,7 @@ static bool check_handle_index(Parser *p, uint32_t index)
                                        : "an interface method");
 }
 
-static ALWAYS_INLINE bool check_indexes(Parser *p, uint32_t index, Tag tag)
+INLINE bool check_indexes(Parser *p, uint32_t index, Tag tag)
 {
     uint32_t first = pool_first(&p->pool, index), second = pool_second(&p->pool, index);
     switch (tag) {
@@ -183,7 +181,7 @@ static ALWAYS_INLINE bool check_indexes(Parser *p, uint32_t index, Tag tag)
 }
 
 /* From JDK 18 a name and a descriptor that do not go together are refused only where they are used. */
-static ALWAYS_INLINE bool check_descriptor(Parser *p, const Symbol *name, Symbol *descriptor, bool of_method)
+INLINE bool check_descriptor(Parser *p, const Symbol *name, Symbol *descriptor, bool of_method)
 {
     if (!of_method)
         return check_field_descriptor(p, name, descriptor);
@@ -199,7 +197,7 @@ static bool reject_empty(Parser *p, uint32_t index)
 }
 
 /* JDK 8 leaves the name, and before version 51 the descriptor too, to the entries that use this one. */
-static ALWAYS_INLINE bool check_name_and_type(Parser *p, uint32_t index)
+INLINE bool check_name_and_type(Parser *p, uint32_t index)
 {
     uint32_t name_index = pool_first(&p->pool, index), descriptor_index = pool_second(&p->pool, index);
     Symbol *name = pool_utf8(&p->pool, name_index), *descriptor = pool_utf8(&p->pool, descriptor_index);
@@ -222,7 +220,7 @@ static uint32_t name_index_of(const Parser *p, uint32_t member)
     return pool_first(&p->pool, pool_second(&p->pool, member));
 }
 
-static ALWAYS_INLINE bool check_member(Parser *p, uint32_t index, Tag tag)
+INLINE bool check_member(Parser *p, uint32_t index, Tag tag)
 {
     MemberRef member = pool_member(&p->pool, index);
     bool of_method = tag != TAG_FIELD && tag != TAG_DYNAMIC;
@@ -251,7 +249,7 @@ static bool check_handle_name(Parser *p, uint32_t index)
     return reject(p, "Bad %s name at constant pool index %u", constructs ? "constructor" : "method", name);
 }
 
-static ALWAYS_INLINE bool check_text(Parser *p, uint32_t index, Tag tag)
+INLINE bool check_text(Parser *p, uint32_t index, Tag tag)
 {
     switch (tag) {
     case TAG_CLASS: {
@@ -279,7 +277,7 @@ static ALWAYS_INLINE bool check_text(Parser *p, uint32_t index, Tag tag)
 
 typedef bool EntryCheck(Parser *p, uint32_t index, Tag tag);
 
-static ALWAYS_INLINE bool check_kind(Parser *p, EntryCheck *check, const uint16_t *last, Tag tag)
+INLINE bool check_kind(Parser *p, EntryCheck *check, const uint16_t *last, Tag tag)
 {
     const uint16_t *previous = p->memory->previous_of_kind.items;
     for (uint32_t i = last[tag]; i; i = previous[i])
@@ -288,7 +286,7 @@ static ALWAYS_INLINE bool check_kind(Parser *p, EntryCheck *check, const uint16_
     return true;
 }
 
-static ALWAYS_INLINE bool check_kinds(Parser *p, EntryCheck *check, const uint16_t *last)
+INLINE bool check_kinds(Parser *p, EntryCheck *check, const uint16_t *last)
 {
     bool ok = check_kind(p, check, last, TAG_CLASS) && check_kind(p, check, last, TAG_STRING) &&
               check_kind(p, check, last, TAG_NAME_AND_TYPE) && check_kind(p, check, last, TAG_FIELD) &&
@@ -301,7 +299,7 @@ static ALWAYS_INLINE bool check_kinds(Parser *p, EntryCheck *check, const uint16
 /* Going through one kind at a time spares the processor a guess at every entry's. */
 static bool check_kind_by_kind(Parser *p)
 {
-    uint16_t last[COUNT_OF(layouts)] = {0}, *previous = p->memory->previous_of_kind.items;
+    uint16_t last[COUNT_OF(layouts)] = {}, *previous = p->memory->previous_of_kind.items;
     const uint8_t *tags = p->pool.tags;
     for (uint32_t i = 1, count = p->pool.count; i < count; i++) {
         previous[i] = last[tags[i]];
@@ -311,7 +309,7 @@ static bool check_kind_by_kind(Parser *p)
 }
 
 /* Of several faults, finds the one that HotSpot meets first. */
-__attribute__((cold)) static bool check_in_order(Parser *p)
+[[gnu::cold]] static bool check_in_order(Parser *p)
 {
     bool ok = true;
     for (uint32_t i = 1; ok && i < p->pool.count; i++)

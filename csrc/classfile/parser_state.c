@@ -2,7 +2,7 @@
 
 bool reject(Parser *p, const char *format, ...)
 {
-    Buffer message = {0};
+    Buffer message = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vformat(&message, format, arguments);

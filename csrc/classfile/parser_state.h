@@ -63,7 +63,7 @@ typedef enum AttributeKind {
     ATTRIBUTE_KIND_COUNT
 } AttributeKind;
 
-_Static_assert(ATTRIBUTE_KIND_COUNT <= 1 << (16 - FACT_ATTRIBUTE_SHIFT), "a kind must fit in Symbol.facts");
+static_assert(ATTRIBUTE_KIND_COUNT <= 1 << (16 - FACT_ATTRIBUTE_SHIFT), "a kind must fit in Symbol.facts");
 
 /* One list of attributes, and the one in it that is being read. */
 typedef struct Attributes {
@@ -111,11 +111,10 @@ typedef struct Parser {
 } Parser;
 
 /* Stores a ClassFormatError whose message goes on with " in class file NAME". */
-__attribute__((cold)) bool reject(Parser *p, const char *format, ...) PRINTF_LIKE(2, 3);
-__attribute__((cold)) bool reject_truncated(Parser *p);
+[[gnu::cold]] bool reject(Parser *p, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::cold]] bool reject_truncated(Parser *p);
 /* `what` is "Field" or "Method". */
-__attribute__((cold)) bool reject_descriptor(Parser *p, const char *what, const char *name,
-                                             const Symbol *descriptor);
+[[gnu::cold]] bool reject_descriptor(Parser *p, const char *what, const char *name, const Symbol *descriptor);
 
 bool parse_pool(Parser *p);
 bool parse_fields(Parser *p);

@@ -31,7 +31,7 @@ static const struct {
 
 bool dex_reject(DexCheck *check, const char *format, ...)
 {
-    Buffer detail = {0};
+    Buffer detail = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vformat(&detail, format, arguments);
@@ -251,7 +251,7 @@ bool dex_check(DexFile *file, size_t start, size_t *next, Error **error)
                       .error = error,
                       .header = file->base + start,
                       .work = (uint64_t)file->size * WORK_PER_BYTE};
-    DexSection order[SECTION_COUNT] = {0};
+    DexSection order[SECTION_COUNT] = {};
     uint32_t count;
     if (!check_magic(&check, file->size - start) || !check_sizes(&check, start) || !check_header(&check) ||
         !read_map(&check, (uint32_t)start, order, &count))

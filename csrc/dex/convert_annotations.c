@@ -238,7 +238,7 @@ static DexList annotations_of_type(const Converter *c, uint32_t type)
     Text descriptor = dex_type(c->file, type);
     uint32_t number = dex_find_class(c->file, text_slice(descriptor, 1, descriptor.length - 1));
     return number == DEX_NO_INDEX
-               ? (DexList){0}
+               ? (DexList){}
                : dex_annotations(c->file, dex_class(c->file, number).annotations, DEX_ON_CLASS, 0);
 }
 

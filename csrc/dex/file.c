@@ -31,7 +31,7 @@ void dex_release(DexFile *file)
 
 char *dex_location(const char *path, size_t place)
 {
-    Buffer location = {0};
+    Buffer location = {};
     buffer_append(&location, text_of(path));
     if (place)
         buffer_format(&location, "!classes%zu.dex", place + 1);

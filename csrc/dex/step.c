@@ -4,7 +4,7 @@ Step dalvik_step(const Code *code, uint32_t offset)
 {
     DexInstruction instruction;
     if (!dex_decode(code->bytes, code_end(code), offset, &instruction))
-        return (Step){0};
+        return (Step){};
     Flow flow = dex_flow(&instruction);
     uint8_t opcode = instruction.opcode == DEX_MONITOR_ENTER  ? OP_MONITORENTER
                      : instruction.opcode == DEX_MONITOR_EXIT ? OP_MONITOREXIT

@@ -22,13 +22,13 @@ static inline uint32_t code_end(const Code *code)
 }
 
 /* Safe on any bytes. It is inlined so that a caller pays only for the fields that it reads. */
-static inline __attribute__((always_inline)) Step code_step(const Code *code, uint32_t offset)
+INLINE Step code_step(const Code *code, uint32_t offset)
 {
     if (UNLIKELY(code->is_dex))
         return dalvik_step(code, offset);
     uint32_t length = offset < code->length ? instruction_length(code, offset) : 0;
     if (!length)
-        return (Step){0};
+        return (Step){};
     const uint8_t *at = code->bytes + offset;
     uint8_t flow = opcode_info[*at].flow;
     return (Step){length, instruction_pool_index(at),

@@ -29,7 +29,7 @@ static bool is_setter(const Handle *handle)
 
 static void describe_simple_type(Buffer *out, Text descriptor)
 {
-    Buffer full = {0};
+    Buffer full = {};
     describe_type(&full, descriptor);
     const char *name = buffer_string(&full), *dot = strrchr(name, '.');
     buffer_append(out, text_of(dot ? dot + 1 : name));
@@ -82,7 +82,7 @@ static void describe_handle(Buffer *out, const char *problem, const Handle *hand
 
 static bool refuse(const Handle *handle, const char *problem)
 {
-    Buffer message = {0};
+    Buffer message = {};
     describe_handle(&message, problem, handle);
     if (handle->thread->vm->feature <= 8) {
         buffer_format(&message, ", from ~%s", handle->from->name->text);
@@ -105,7 +105,7 @@ static bool fail_lookup(const Handle *handle)
     if (!error_is_linkage(*slot) || kind == ERROR_ILLEGAL_ACCESS || kind == ERROR_ABSTRACT_METHOD ||
         kind == ERROR_NO_SUCH_FIELD || kind == ERROR_NO_SUCH_METHOD)
         return false;
-    Buffer message = {0};
+    Buffer message = {};
     describe_handle(&message,
                     is_field(handle)                            ? "no such field"
                     : handle->kind == HANDLE_NEW_INVOKE_SPECIAL ? "no such constructor"
@@ -124,7 +124,7 @@ static bool check_tag(const Handle *handle, uint32_t index, Tag tag)
         handle->thread->vm->feature <= 8)
         return true;
     static const char *const tags[] = {"CONSTANT_MethodRef", "CONSTANT_InterfaceMethodRef"};
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "Inconsistent constant pool data in classfile for class %s. Method ",
                   handle->named->name->text);
     describe_member(&message, handle->thread->vm, NULL, handle->ref.name, handle->ref.descriptor);
@@ -178,7 +178,7 @@ static bool resolve_type(const Handle *handle)
 static bool fail_alias(const Handle *handle)
 {
     const char *descriptor = handle->ref.descriptor->text;
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "bad %s type alias: ", is_field(handle) ? "field" : "method");
     if (is_field(handle)) {
         const Signature *signature = signature_of(handle->thread->vm->symbols, handle->ref.descriptor);

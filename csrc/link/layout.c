@@ -133,7 +133,7 @@ static bool lay_out(Class *cls)
     static const Layout header_only = {.end = OBJECT_HEADER_SIZE};
     Arena *arena = &cls->loader->arena;
     const Layout *layout = cls->super ? cls->super->layout : &header_only;
-    Layout instance = *layout, statics = {0};
+    Layout instance = *layout, statics = {};
     cls->role = role_of(cls);
     /* Each such class extends Object, so this lands at OBJECT_LINK_OFFSET. */
     if (cls->role >= OBJECT_MIRROR && cls->depth == 1)

@@ -26,7 +26,7 @@ static bool fail_override(const Preparation *preparation, Override override, con
     const Class *cls = preparation->cls, *mine = override.mine, *theirs = override.theirs;
     const MethodDef *def = override.def;
     bool in_itable = override.in_itable;
-    Buffer message = {0};
+    Buffer message = {};
     if (in_itable) {
         buffer_format(&message,
                       "loader constraint violation in interface itable initialization for class ~%s: when "

@@ -80,7 +80,7 @@ static bool link_constant(Thread *thread, Class *from, uint32_t index, Target *t
 bool link_reference(Thread *thread, const Method *user, Opcode opcode, uint32_t index, Target *target)
 {
     Class *from = user->owner;
-    *target = (Target){0};
+    *target = (Target){};
     switch (pool_tag(from->def->pool, index)) {
     case TAG_CLASS:
         target->cls = resolve_class(thread, from, index);

@@ -11,7 +11,7 @@ enum { STRICT_FINAL_VERSION = 53 };
 static void fail_no_such_field(Thread *thread, const Class *from, const Class *named, MemberRef ref,
                                const char *scope)
 {
-    Buffer message = {0};
+    Buffer message = {};
     if (class_is_dex(from)) {
         buffer_format(&message, "No %sfield %s of type %s ", scope, ref.name->text, ref.descriptor->text);
         describe_dex_search(&message, named, "superclasses");
@@ -34,7 +34,7 @@ static bool check_field_access(Thread *thread, Class *from, const Class *named, 
         return false;
     if (allowed)
         return true;
-    Buffer message = {0};
+    Buffer message = {};
     if (thread->vm->feature <= 8) {
         buffer_format(&message, "tried to access field ~%s.%s from class ~%s", field->owner->name->text,
                       field->def->name->text, from->name->text);
@@ -86,7 +86,7 @@ static bool constrain_field(Thread *thread, const Class *from, const Field *fiel
         return false;
     if (!type)
         return true;
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(
         &message,
         "loader constraint violation: when resolving field \"%s\" of type ~%s, the class loader %s of "

@@ -65,7 +65,7 @@ static Class *declarer(const Call *call, const Method *method)
 /* Fails with `before`, the method as the reference names it, and `after`. */
 static bool refuse(const Call *call, ErrorKind kind, const char *before, const char *after)
 {
-    Buffer message = {0};
+    Buffer message = {};
     buffer_append(&message, text_of(before));
     describe_member(&message, call->thread->vm, call->named, call->ref.name, call->ref.descriptor);
     buffer_append(&message, text_of(after));
@@ -84,7 +84,7 @@ static bool refuse_missing(const Call *call)
                        : call->opcode == OP_INVOKEVIRTUAL   ? "virtual"
                        : direct                             ? "direct"
                                                             : "super";
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "No %s method %s%s ", kind, call->ref.name->text, call->ref.descriptor->text);
     describe_dex_search(&message, call->named, "super classes");
     fail_with(call->thread, ERROR_NO_SUCH_METHOD, &message);
@@ -115,7 +115,7 @@ static bool check_method_access(const Call *call, const Method *method)
         return false;
     if (allowed)
         return true;
-    Buffer message = {0};
+    Buffer message = {};
     if (thread->vm->feature <= 8)
         buffer_append(&message, TEXT("tried to access method "));
     else
@@ -141,7 +141,7 @@ static bool constrain_method(const Call *call, const Method *method)
         return false;
     if (!type)
         return true;
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "loader constraint violation: when resolving %smethod ",
                   class_is_interface(call->named) ? "interface " : "");
     describe_member(&message, call->thread->vm, call->named, call->ref.name, call->ref.descriptor);
@@ -166,7 +166,7 @@ static bool may_call_super(const Class *from, const Class *interface)
 static bool check_special(const Call *call, const Method *method)
 {
     Thread *thread = call->thread;
-    Buffer message = {0};
+    Buffer message = {};
     ErrorKind kind = ERROR_NO_SUCH_METHOD;
     if (method_is_initializer(method) && method->owner != call->named) {
         if (class_is_dex(call->from))

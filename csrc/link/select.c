@@ -41,7 +41,7 @@ Method *select_special(Thread *thread, Class *from, Class *named, Method *resolv
         return method;
     /* HotSpot names the resolved method when its search of the superclasses finds none at all. */
     bool missing = !method && named != from && !class_is_interface(named) && thread->vm->feature > 8;
-    Buffer message = {0};
+    Buffer message = {};
     describe_member(&message, thread->vm, missing ? resolved->owner : named, name, descriptor);
     fail_with(thread, ERROR_ABSTRACT_METHOD, &message);
     error_about(thread->error, (method ? method : resolved)->owner);
@@ -58,7 +58,7 @@ static void fail_abstract(Thread *thread, const Class *receiver, const Method *r
                           const Method *selected)
 {
     Symbol *name = resolved->def->name, *descriptor = resolved->def->descriptor;
-    Buffer message = {0};
+    Buffer message = {};
     if (thread->vm->feature <= 8) {
         describe_member(&message, thread->vm, receiver, name, descriptor);
     } else {
@@ -141,7 +141,7 @@ Method *select_virtual(Thread *thread, Class *receiver, Method *resolved)
                       class_find_interface_methods(receiver, resolved->def->name, resolved->def->descriptor));
     } else if (!empty_entry && through_itable && selected != resolved &&
                !(selected->def->flags & ACC_PUBLIC)) {
-        Buffer message = {0};
+        Buffer message = {};
         describe_member(&message, thread->vm, receiver, resolved->def->name, resolved->def->descriptor);
         fail_with(thread, ERROR_ILLEGAL_ACCESS, &message);
         error_about(thread->error, resolved->owner);

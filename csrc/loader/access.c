@@ -85,7 +85,7 @@ bool check_class_access(Thread *thread, const Class *from, const Class *to)
     Access access = to->primitive ? ACCESS_ALLOWED : class_access(from, to);
     if (access == ACCESS_ALLOWED || (access == ACCESS_NOT_PUBLIC && access_is_waived(from, to)))
         return true;
-    Buffer message = {0};
+    Buffer message = {};
     if (access != ACCESS_NOT_PUBLIC) {
         describe_module_refusal(&message, access, from, to);
     } else if (thread->vm->feature <= 8) {
@@ -138,7 +138,7 @@ Class *class_nest_host(Thread *thread, Class *cls)
         host = NULL;
     if (!host && thread->error->kind < ERROR_CLASS_NOT_FOUND)
         return NULL;
-    Buffer refusal = {0};
+    Buffer refusal = {};
     describe_nest_refusal(&refusal, cls, host, thread->error);
     error_clear(&thread->error);
     /* The load gives up the lock, so another thread may have settled it. */

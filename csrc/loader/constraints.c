@@ -137,7 +137,7 @@ bool fail_constraint(Thread *thread, Buffer *message, const Class *a, const Clas
 static bool fail_constrained_load(Thread *thread, const Loader *loader, const Class *cls,
                                   const Class *earlier)
 {
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message,
                   "loader constraint violation: loader %s wants to load %s ~%s. A different %s with the same "
                   "name was previously loaded by %s. (",
@@ -152,7 +152,7 @@ static bool fail_constrained_load(Thread *thread, const Loader *loader, const Cl
 
 static bool fail_duplicate(Thread *thread, const Loader *loader, const Class *cls, const Class *earlier)
 {
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "loader %s attempted duplicate %s definition for ~%s. (", loader->label,
                   class_kind_word(cls), cls->name->text);
     describe_place(&message, cls, true);

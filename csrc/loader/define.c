@@ -31,7 +31,7 @@ static bool check_request(Thread *thread, const Loader *loader, Text request)
 {
     if (!text_contains(request, '.') && !text_starts_with(request, TEXT("[")))
         return check_package_allowed(thread, loader, request);
-    Buffer message = {0};
+    Buffer message = {};
     buffer_append(&message, TEXT("IllegalName: "));
     describe_request(&message, request);
     fail_with(thread, ERROR_NO_CLASS_DEF_FOUND, &message);
@@ -205,7 +205,7 @@ static void locate_error(Error *error, const Loader *loader, Text request, const
  * logs keep, and otherwise in a note. */
 static void name_refused_file(Error **slot, const Entry *entry)
 {
-    Buffer name = {0};
+    Buffer name = {};
     entry_append_name(entry, &name);
     SourceKind kind = entry->source->kind;
     if ((*slot)->kind == ERROR_CLASS_FORMAT && kind != SOURCE_MEMORY)
@@ -264,7 +264,7 @@ Class *define_hidden(Thread *thread, const Class *lookup, Text name, Text bytes)
     ClassDef *def = classfile_parse(bytes, &options, &vm->workbench->parse, &thread->error);
     if (!def)
         return NULL;
-    Buffer unique = {0};
+    Buffer unique = {};
     buffer_append(&unique, name.length ? name : symbol_text(def->name));
     buffer_format(&unique, ".0x%016llx", (unsigned long long)++vm->hidden_classes);
     Hiding hiding = {unique.failed ? NULL : symbol_intern(vm->symbols, buffer_text(&unique)),
@@ -293,7 +293,7 @@ ClassDef *parse_entry(const Loader *loader, Text request, const Entry *entry, Wo
 
 static void fail_unreadable(Thread *thread, Text request)
 {
-    Buffer name = {0};
+    Buffer name = {};
     describe_request(&name, request);
     fail_because(&thread->error, ERROR_CLASS_NOT_FOUND, "%s", buffer_string(&name));
     if (thread->error->cause)
@@ -328,7 +328,7 @@ Class *define_from_entry(Thread *thread, Loader *loader, Text request, const Ent
     bool plain = loader->role == ROLE_BOOT || entry->source->kind == SOURCE_MODULE;
     ClassDef *def = thread->prefetch ? thread->prefetch->take(thread->prefetch, entry) : NULL;
     Package *package = loader_package_of(loader, request, &thread->error);
-    Text bytes = {0};
+    Text bytes = {};
     bool ok = package && (plain || check_sealing(thread, loader, package, entry->source)) &&
               (def || entry_read(entry, &thread->vm->workbench->reader, &bytes, &thread->error)) &&
               check_request(thread, loader, request) &&

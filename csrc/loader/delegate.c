@@ -127,7 +127,7 @@ void fail_not_found(Thread *thread, const Loader *loader, Text request)
         dex_path_fail_missing(thread, loader, request, NULL);
         return;
     }
-    Buffer name = {0};
+    Buffer name = {};
     describe_request(&name, request);
     fail_with(thread, ERROR_CLASS_NOT_FOUND, &name);
     error_missing(thread->error, loader, request);

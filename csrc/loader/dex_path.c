@@ -18,7 +18,7 @@ static DexPath *path_of(Loader *loader, Error **error)
 
 static bool list_classes(Arena *arena, DexSource *source)
 {
-    Buffer name = {0};
+    Buffer name = {};
     bool ok = true;
     for (uint32_t i = 0; ok && i < source->dex->classes.count; i++) {
         buffer_clear(&name);
@@ -141,12 +141,12 @@ void dex_path_free(DexPath *path)
 static Entry find_in(const DexSource *source, Text request)
 {
     uint32_t number = dex_find_class(source->dex, request);
-    return number == DEX_NO_INDEX ? (Entry){0} : source->files[number].entry;
+    return number == DEX_NO_INDEX ? (Entry){} : source->files[number].entry;
 }
 
 Entry dex_path_find(const DexPath *path, Text request)
 {
-    Entry entry = {0};
+    Entry entry = {};
     for (size_t i = 0; path && !entry.source && i < path->order.count; i++)
         entry = find_in(path->order.items[i], request);
     return entry;
@@ -154,7 +154,7 @@ Entry dex_path_find(const DexPath *path, Text request)
 
 bool dex_path_find_all(const DexPath *path, Text file, EntryList *entries)
 {
-    Buffer request = {0};
+    Buffer request = {};
     for (Text name = text_before_last(file, '.'); name.length;)
         unicode_append_modified(&request, unicode_next(&name));
     bool ok = !request.failed;
@@ -181,7 +181,7 @@ bool dex_path_wins(const DexPath *path, const File *file)
 bool dex_path_entry(Loader *loader, DexFile *dex, Text request, Entry *entry, Error **error)
 {
     const DexSource *source = source_of(loader, dex, error);
-    *entry = source ? find_in(source, request) : (Entry){0};
+    *entry = source ? find_in(source, request) : (Entry){};
     return source;
 }
 
@@ -266,7 +266,7 @@ void dex_path_fail_define(Thread *thread, Loader *loader, Text request)
 void dex_path_fail_missing(Thread *thread, const Loader *loader, Text request, Error *reason)
 {
     const DexPath *path = loader->dex;
-    Buffer message = {0};
+    Buffer message = {};
     buffer_append(&message, TEXT("Didn't find class \""));
     describe_request(&message, request);
     buffer_format(&message, "\" on path: %s", path->description);

@@ -56,7 +56,7 @@ Class *class_array_of(Thread *thread, Class *component)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!(supertypes[i] = loader_load_class(thread, vm->boot, names[i])))
             return NULL;
-    Buffer name = {0};
+    Buffer name = {};
     if (component->primitive)
         buffer_format(&name, "[%c", component->primitive);
     else
@@ -126,7 +126,7 @@ static Class *load_class(Thread *thread, Loader *loader, Symbol *name, bool for_
         fail_not_found(thread, loader, element);
     /* The boot loader has no Java side to throw the usual cause, and a loader made in Java throws its own. */
     if (loader->role != ROLE_BOOT && !loader->made_in_java && !thread->error) {
-        Buffer missing = {0};
+        Buffer missing = {};
         describe_request(&missing, element);
         fail_with(thread, ERROR_CLASS_NOT_FOUND, &missing);
     }

@@ -5,7 +5,7 @@
 
 bool loader_rename(Loader *loader, const char *type, const char *name, Error **error)
 {
-    Buffer shown = {0}, label = {0};
+    Buffer shown = {}, label = {};
     if (!name) {
         buffer_format(&shown, "%s@%x", type, loader->id);
         buffer_format(&label, "%s @%x", type, loader->id);

@@ -32,7 +32,7 @@ static bool is_listed_package(const Loader *loader, Text name)
 static bool is_jdk_file(Thread *thread, Text name, bool *found)
 {
     VM *vm = thread->vm;
-    Entry entry = {0};
+    Entry entry = {};
     const Module *module;
     *found = text_starts_with(name, TEXT("java/"));
     if (*found)
@@ -105,7 +105,7 @@ bool search_class(Thread *thread, Loader *loader, Text request, const Route *rou
         *entry = dex_path_find(loader->dex, request);
         return true;
     }
-    *entry = (Entry){0};
+    *entry = (Entry){};
     bool elsewhere = route->module && route->module->role != loader->role;
     if (elsewhere || (!route->module && !loader->path && !loader->dex) ||
         (loader->role == ROLE_BOOT && text_contains(request, '.')))
@@ -120,7 +120,7 @@ bool search_class(Thread *thread, Loader *loader, Text request, const Route *rou
         return ok;
     }
     if (!module_find(thread->vm->jdk, route->module, file, entry))
-        *entry = (Entry){0};
+        *entry = (Entry){};
     return true;
 }
 

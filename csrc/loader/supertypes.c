@@ -99,7 +99,7 @@ static bool fail_not_an_interface(Thread *thread, const Class *draft, const Clas
                       draft, supertype);
     if (thread->vm->feature <= 8)
         return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE, "Implementing class", draft, supertype);
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "class ~%s can not implement ~%s, because it is not an interface (",
                   draft->name->text, supertype->name->text);
     describe_place(&message, supertype, false);
@@ -172,7 +172,7 @@ static bool fail_permission(Thread *thread, Permission permission, const Class *
         return refuse(thread, ERROR_INCOMPATIBLE_CLASS_CHANGE,
                       "Failed listed permitted subclass check: class ~%s is not a permitted subclass of ~%s",
                       draft, sealed);
-    Buffer message = {0};
+    Buffer message = {};
     buffer_append(&message, permission == OTHER_MODULE
                                 ? TEXT("Failed same module check: subclass ")
                                 : TEXT("Failed same package check: non-public subclass "));
@@ -209,7 +209,7 @@ static bool check_accessible(Thread *thread, const Class *draft, const Class *su
                                 interface ? "Interface ~%s implemented by class ~%s is inaccessible"
                                           : "Class ~%s extended by class ~%s is inaccessible",
                                 draft, supertype);
-    Buffer message = {0};
+    Buffer message = {};
     if (access == ACCESS_NOT_PUBLIC) {
         buffer_format(&message, "class ~%s cannot access its %s%s ~%s%s", draft->name->text,
                       modern && !interface && (supertype->flags & ACC_ABSTRACT) ? "abstract " : "",
@@ -240,7 +240,7 @@ static bool check_not_final(Thread *thread, const Class *draft)
 
 static void fail_dex_override(Thread *thread, const Class *draft, const MethodDef *def, const Class *ancestor)
 {
-    Buffer message = {0};
+    Buffer message = {};
     buffer_append(&message, TEXT("Method "));
     describe_method(&message, draft->name, def->name, def->descriptor);
     buffer_format(&message, " overrides final method in class L%s;", ancestor->name->text);

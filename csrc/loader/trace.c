@@ -39,7 +39,7 @@ void traces_free(VM *vm)
 
 void trace_record(const Thread *thread, const char *kind, Text name, const Loader *loader)
 {
-    Buffer trigger = {0};
+    Buffer trigger = {};
     if (thread->trigger.reason)
         buffer_format(&trigger, "%s ~%s", thread->trigger.reason, thread->trigger.name->text);
     uint64_t now = os_now();

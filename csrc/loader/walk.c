@@ -20,8 +20,8 @@ static bool look_at_sources(Walk *walk, Loader *loader, const Route *route)
 {
     if (!walk->resource && loader->find_class && !add_step(walk, loader, "overridden", NULL))
         return false;
-    Entry entry = {0};
-    EntryList files = {0};
+    Entry entry = {};
+    EntryList files = {};
     bool ok = walk->resource ? search_files(walk->thread, loader, walk->name, FIRST_RESOURCE, &files)
                              : search_class(walk->thread, loader, walk->name, route, &entry);
     const Source *source = files.count ? files.items[0].source : entry.source;

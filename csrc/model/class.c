@@ -17,10 +17,10 @@ typedef struct Members {
     uint32_t count;
 } Members;
 
-_Static_assert(offsetof(FieldDef, name) == 0 && offsetof(MethodDef, name) == 0 &&
-                   offsetof(FieldDef, descriptor) == sizeof(Symbol *) &&
-                   offsetof(MethodDef, descriptor) == sizeof(Symbol *),
-               "a member's key is its first two fields");
+static_assert(offsetof(FieldDef, name) == 0 && offsetof(MethodDef, name) == 0 &&
+                  offsetof(FieldDef, descriptor) == sizeof(Symbol *) &&
+                  offsetof(MethodDef, descriptor) == sizeof(Symbol *),
+              "a member's key is its first two fields");
 
 static inline Symbol *const *member_key(Members members, uint32_t position)
 {
@@ -111,7 +111,7 @@ Method *class_find_method(Class *cls, const Symbol *name, const Symbol *descript
 
 InterfaceMethods class_find_interface_methods(Class *cls, const Symbol *name, const Symbol *descriptor)
 {
-    InterfaceMethods found = {0};
+    InterfaceMethods found = {};
     uint64_t visit = ++cls->loader->vm->visit;
     /* Backwards, an interface comes before those that it extends, and so can rule them out. */
     for (uint32_t i = cls->all_interface_count; i-- > 0;) {

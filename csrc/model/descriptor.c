@@ -75,7 +75,7 @@ static bool parse_type(SymbolTable *symbols, Text *rest, Type *type, Signature *
 const Signature *signature_parse(SymbolTable *symbols, Symbol *descriptor)
 {
     Text rest = symbol_text(descriptor);
-    _Alignas(Signature) char usual[sizeof(Signature) + USUAL_PARAMETERS * sizeof(Type)];
+    alignas(Signature) char usual[sizeof(Signature) + USUAL_PARAMETERS * sizeof(Type)];
     Signature *signature = (Signature *)usual;
     *signature = (Signature){.only_java = true};
     bool ok = true;

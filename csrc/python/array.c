@@ -71,7 +71,7 @@ int array_assign(JavaObject *self, PyObject *key, PyObject *given)
     Argument argument;
     Run run;
     Thread *thread = index >= 0 && argument_read(&reading, given, &argument) ? run_enter(&run, owner) : NULL;
-    Buffer refusal = {0};
+    Buffer refusal = {};
     if (thread) {
         Value value = argument_assign(thread, &argument, array->cls->component, &refusal);
         if (!thread->error && !refusal.length)

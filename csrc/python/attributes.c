@@ -19,7 +19,7 @@ bool class_make_caches(ClassObject *cls)
 /* NULL when no class has a member of this name, or with an exception. Initializers are no attributes. */
 static const Symbol *symbol_of(const ClassObject *cls, PyObject *name)
 {
-    Buffer text = {0};
+    Buffer text = {};
     const Symbol *symbol = text_from_py(&text, name, "a member's name")
                                ? symbol_find(class_vm(cls)->vm->symbols, buffer_text(&text))
                                : NULL;

@@ -122,7 +122,7 @@ static bool count_classes(Results *results, const Survey *survey, PyObject *coun
 
 static PyObject *make_results(ModuleState *state, const Audit *audit)
 {
-    Results results = {audit, state, {0}};
+    Results results = {audit, state, {}};
     int collecting = PyGC_Disable();
     PyObject *all = Py_BuildValue("([][]{})");
     bool ok = all;
@@ -145,7 +145,7 @@ static PyObject *make_results(ModuleState *state, const Audit *audit)
 static bool add_names(Audit *audit, PyObject *given, bool classes)
 {
     PyObject *items = PySequence_Tuple(given);
-    Buffer text = {0};
+    Buffer text = {};
     bool ok = items;
     for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(items); i++) {
         buffer_clear(&text);

@@ -127,7 +127,7 @@ bool call_leave(Call *call)
     VmObject *owner = call->owner;
     Error *error = call->thread->error ? take_described_error(call->thread) : NULL;
     Buffer warnings = owner->vm->warnings;
-    owner->vm->warnings = (Buffer){0};
+    owner->vm->warnings = (Buffer){};
     thread_leave(call->thread, &call->fresh);
     thread_attach(call->thread);
     if (!error && !warnings.data)

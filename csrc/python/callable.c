@@ -48,7 +48,7 @@ static PyObject *call_with(Callable *self, Argument *arguments, size_t count)
     Thread *thread = run_begin(&run, class_vm(self->cls));
     if (!thread)
         return NULL;
-    Buffer refusal = {0};
+    Buffer refusal = {};
     Choice choice = overloads_choose(thread, self->overloads, arguments, count, &refusal);
     if (choice.candidate && is_polymorphic(thread, choice.candidate->method))
         buffer_format(&refusal, "only compiled code can call a signature-polymorphic method: use a "
@@ -144,7 +144,7 @@ static PyObject *callable_get_doc(Callable *self, void *Py_UNUSED(unused))
 {
     if (!vm_pin(class_vm(self->cls)))
         return NULL;
-    Buffer text = {0};
+    Buffer text = {};
     for (size_t i = 0; i < self->overloads->candidates.count; i++) {
         const Method *method = self->overloads->candidates.items[i].method;
         buffer_format(&text, "%s%s", i ? "\n" : "", method->def->flags & ACC_STATIC ? "static " : "");
@@ -159,7 +159,7 @@ static PyObject *callable_repr(Callable *self)
 {
     if (class_vm(self->cls)->closed)
         return PyUnicode_FromString("<JavaMethod, closed>");
-    Buffer full = {0};
+    Buffer full = {};
     buffer_format(&full, "~%s.%s", self->cls->cls->name->text,
                   self->overloads->candidates.items[0].method->def->name->text);
     PyObject *name = py_text(buffer_text(&full));
@@ -169,11 +169,11 @@ static PyObject *callable_repr(Callable *self)
     return text;
 }
 
-static PyGetSetDef callable_getset[] = {{"__doc__", (getter)callable_get_doc, NULL, NULL, NULL}, {0}};
+static PyGetSetDef callable_getset[] = {{"__doc__", (getter)callable_get_doc, NULL, NULL, NULL}, {}};
 
 static PyMemberDef callable_members[] = {
     {"__vectorcalloffset__", T_PYSSIZET, offsetof(Callable, vectorcall), READONLY, NULL},
-    {0},
+    {},
 };
 
 static PyType_Slot callable_slots[] = {

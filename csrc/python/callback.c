@@ -71,7 +71,7 @@ static Value call_python(Thread *thread, PyObject *function, Method *method, boo
         run_python(thread, &reading, function, exported, count, signature->result.kind, &answer);
     free(exported);
     Value result = NO_VALUE;
-    Buffer refusal = {0};
+    Buffer refusal = {};
     if (!thread->error && signature->result.kind != 'V')
         result = argument_assign(thread, &answer, type_or_missing(thread, method->owner, signature->result),
                                  &refusal);
@@ -119,7 +119,7 @@ Method *functional_method(Thread *thread, Class *type)
 {
     if (!class_is_interface(type))
         return NULL;
-    Walk walk = {0};
+    Walk walk = {};
     Method *first = next_abstract(type, &walk);
     const Signature *expected = first ? signature_of(thread->vm->symbols, first->def->descriptor) : NULL;
     for (Method *other; expected && (other = next_abstract(type, &walk));) {
@@ -142,13 +142,13 @@ NATIVE(call_function)
 /* A hidden class beside the interface, whose methods are native. */
 static Class *define_adapter(Thread *thread, Class *type)
 {
-    Buffer name = {0}, bytes = {0};
+    Buffer name = {}, bytes = {};
     buffer_format(&name, "%s$$Python", type->name->text);
     Writer writer;
     writer_begin(&writer, ACC_FINAL | ACC_SUPER | ACC_SYNTHETIC, buffer_text(&name),
                  TEXT("java/lang/Object"));
     writer_interface(&writer, symbol_text(type->name));
-    Walk walk = {0};
+    Walk walk = {};
     for (const Method *method; (method = next_abstract(type, &walk));)
         writer_method(&writer, ACC_PUBLIC | ACC_NATIVE, symbol_text(method->def->name),
                       symbol_text(method->def->descriptor));

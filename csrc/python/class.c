@@ -302,7 +302,7 @@ static PyGetSetDef class_getset[] = {
      NULL},
     {"references", (getter)class_references, NULL,
      "Resolves each symbolic reference in its code, and lists them with their targets or errors.", NULL},
-    {0},
+    {},
 };
 
 static PyMethodDef class_methods[] = {
@@ -334,12 +334,12 @@ static PyMethodDef class_methods[] = {
     {"is_assignable_from", AS_METHOD(class_is_assignable_from), METH_O,
      "is_assignable_from($self, other, /)\n--\n\nWhether `other` is this class or a subtype of it."},
     {"_repr_html_", AS_METHOD(class_html), METH_NOARGS, NULL},
-    {0},
+    {},
 };
 
 static PyMemberDef class_members[] = {
     {"__weaklistoffset__", T_PYSSIZET, offsetof(ClassObject, weak_references), READONLY, NULL},
-    {0},
+    {},
 };
 
 static PyType_Slot class_slots[] = {

@@ -162,7 +162,7 @@ static const PyGetSetDef classfile_getters[] = {
      NULL},
     {"annotations", (getter)get_annotations, NULL, "The class's annotations, visible at run time or not.",
      NULL},
-    {0},
+    {},
 };
 
 static const PyType_Slot classfile_slots[] = {
@@ -170,7 +170,7 @@ static const PyType_Slot classfile_slots[] = {
     {Py_tp_repr, classfile_repr},
     {Py_tp_getset, (void *)classfile_getters},
     {Py_tp_doc, "A parsed class file. `parse` makes one."},
-    {0},
+    {},
 };
 
 static const PyType_Spec classfile_spec = {"classloader.ClassFile", sizeof(ClassFileObject), 0,
@@ -201,7 +201,7 @@ static PyObject *parse_buffer(ModuleState *state, PyObject *data, PyObject *sour
     Text bytes = {view.buf, (size_t)view.len};
     size_t pool_count = bytes.length >= 10 ? load_u2((const uint8_t *)bytes.data + 8) : 0;
     ParseOptions options = {.symbols = symbols_new(pool_count)};
-    ParseScratch scratch = {0};
+    ParseScratch scratch = {};
     Error *error = NULL;
     ClassDef *def = NULL;
     if (bytes.length > SOURCE_MAX_ENTRY_SIZE)
@@ -249,7 +249,7 @@ static const PyMethodDef functions[] = {
     {"parse", AS_METHOD(parse), METH_VARARGS | METH_KEYWORDS,
      "parse($module, /, data_or_path)\n--\n\n"
      "Reads a class file from a bytes-like object or a path. It needs no VM or JDK."},
-    {0},
+    {},
 };
 
 int classfile_add_types(PyObject *module, ModuleState *state)

@@ -230,13 +230,13 @@ static PyObject *get_label(Contents *self, void *Py_UNUSED(closure))
 static const PyGetSetDef contents_getters[] = {
     {"pool", (getter)get_pool, NULL, "The constants by index, with None in the gaps.", NULL},
     {"label", (getter)get_label, NULL, "The file's name, or else the class's.", NULL},
-    {0},
+    {},
 };
 
 static const PyType_Slot contents_slots[] = {
     {Py_tp_dealloc, contents_dealloc},
     {Py_tp_getset, (void *)contents_getters},
-    {0},
+    {},
 };
 
 const PyType_Spec contents_spec = {"classloader._core._Contents", sizeof(Contents), 0, SEALED_TYPE_FLAGS,

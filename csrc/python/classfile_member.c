@@ -95,7 +95,7 @@ static PyObject *get_code_part(MemberInfo *self, void *part)
 
 static PyObject *member_repr(MemberInfo *self)
 {
-    Buffer text = {0};
+    Buffer text = {};
     buffer_format(&text, "~%s.%s%s%s", self->contents->def->name->text, self->name->text,
                   self->method ? "" : ":", self->descriptor->text);
     PyObject *name = text.failed ? PyErr_NoMemory() : py_text(buffer_text(&text));
@@ -118,7 +118,7 @@ static const PyGetSetDef member_getters[] = {
     {"flags", (getter)get_flags, NULL, "Its access flags, as the file has them.", NULL},
     {"attributes", (getter)get_attributes, NULL, "Each attribute by name: decoded, or else bytes.", NULL},
     {"annotations", (getter)get_annotations, NULL, "Its annotations, visible at run time or not.", NULL},
-    {0},
+    {},
 };
 
 #define MEMBER_SPEC(name, getters, doc)                                                                    \
@@ -127,7 +127,9 @@ static const PyGetSetDef member_getters[] = {
             (PyType_Slot *)(const PyType_Slot[])                                                           \
         {                                                                                                  \
             {Py_tp_dealloc, member_dealloc}, {Py_tp_repr, member_repr}, {Py_tp_getset, (void *)(getters)}, \
-                {Py_tp_doc, doc}, {0}                                                                      \
+                {Py_tp_doc, doc},                                                                          \
+            {                                                                                              \
+            }                                                                                              \
         }                                                                                                  \
     }
 

@@ -340,9 +340,9 @@ PyObject *loader_why_alive(LoaderObject *self, PyObject *Py_UNUSED(unused))
     if (!loader_bind_default(self) || !call_begin(&call, self->owner))
         return NULL;
     Trial trial = {.owner = self->owner};
-    Table paths = {0};
-    Path path = {0};
-    Buffer words = {0};
+    Table paths = {};
+    Path path = {};
+    Buffer words = {};
     for (size_t i = 0; i < self->loader->defined.count; i++)
         add_node(&trial, self->loader->defined.items[i]->host);
     mark_both(&trial, &paths, self);

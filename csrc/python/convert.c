@@ -73,7 +73,7 @@ bool class_name_from_py(Buffer *out, PyObject *string)
 
 bool file_name_from_py(Buffer *out, PyObject *string)
 {
-    Buffer modified = {0};
+    Buffer modified = {};
     bool ok = text_from_py(&modified, string, "a file name");
     unicode_append_standard(out, buffer_text(&modified));
     buffer_free(&modified);

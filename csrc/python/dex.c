@@ -53,10 +53,10 @@ static PyObject *wrap_files(PyTypeObject *type, DexFiles *files)
 static PyObject *file_open(PyTypeObject *type, PyObject *args)
 {
     const char *location;
-    Py_buffer bytes = {0};
+    Py_buffer bytes = {};
     if (!PyArg_ParseTuple(args, "y|y*", &location, &bytes))
         return NULL;
-    DexFiles files = {0};
+    DexFiles files = {};
     Error *error = NULL;
     PyThreadState *thread = PyEval_SaveThread();
     if (bytes.obj)
@@ -77,7 +77,7 @@ static PyObject *file_open(PyTypeObject *type, PyObject *args)
 
 static PyObject *file_find(DexObject *self, PyObject *name)
 {
-    Buffer internal = {0};
+    Buffer internal = {};
     bool valid = class_name_from_py(&internal, name);
     uint32_t number = valid ? dex_find_class(self->file, buffer_text(&internal)) : DEX_NO_INDEX;
     buffer_free(&internal);
@@ -218,7 +218,7 @@ static PyObject *field_value(DexView *self, void *Py_UNUSED(closure))
 
 static DexCode code_of(const DexView *self)
 {
-    return self->code ? dex_code(self->object.file, self->code) : (DexCode){0};
+    return self->code ? dex_code(self->object.file, self->code) : (DexCode){};
 }
 
 static PyObject *method_registers(DexView *self, void *Py_UNUSED(closure))
@@ -255,7 +255,7 @@ static const PyMethodDef file_methods[] = {
      "The files at a location, or in bytes if given, and why no more could be opened."},
     {"find", AS_METHOD(file_find), METH_O,
      "find($self, name, /)\n--\n\nThe class of a binary name, or None."},
-    {0},
+    {},
 };
 
 static const PyGetSetDef file_getters[] = {
@@ -263,7 +263,7 @@ static const PyGetSetDef file_getters[] = {
     {"version", (getter)file_version, NULL, "From 35 to 41.", NULL},
     {"classes", (getter)file_classes, NULL, "Its classes, in the file's order.", NULL},
     {"names", (getter)file_classes, NULL, "Their binary names.", "names"},
-    {0},
+    {},
 };
 
 static const PyGetSetDef class_getters[] = {
@@ -275,7 +275,7 @@ static const PyGetSetDef class_getters[] = {
     {"fields", (getter)class_members, NULL, "The static ones, then the others.", NULL},
     {"methods", (getter)class_members, NULL, "The direct ones, then the virtual ones.", "methods"},
     {"annotations", (getter)view_annotations, NULL, "Those of dalvik.annotation too.", NULL},
-    {0},
+    {},
 };
 
 #define MEMBER_GETTERS                                                                          \
@@ -289,7 +289,7 @@ static const PyGetSetDef class_getters[] = {
 static const PyGetSetDef field_getters[] = {
     MEMBER_GETTERS,
     {"value", (getter)field_value, NULL, "The initial value that the file gives it, or None.", NULL},
-    {0},
+    {},
 };
 
 static const PyGetSetDef method_getters[] = {
@@ -300,13 +300,13 @@ static const PyGetSetDef method_getters[] = {
      NULL},
     {"handlers", (getter)method_handlers, NULL, "Its exception table.", NULL},
     {"lines", (getter)method_lines, NULL, "The source line that starts at each offset.", NULL},
-    {0},
+    {},
 };
 
 static PyTypeObject *add_view_type(PyObject *module, const char *name, const PyGetSetDef *getters)
 {
     PyType_Slot slots[] = {
-        {Py_tp_dealloc, dealloc}, {Py_tp_repr, view_repr}, {Py_tp_getset, (void *)getters}, {0}};
+        {Py_tp_dealloc, dealloc}, {Py_tp_repr, view_repr}, {Py_tp_getset, (void *)getters}, {}};
     return module_add_type(module, &(PyType_Spec){name, sizeof(DexView), 0, SEALED_TYPE_FLAGS, slots});
 }
 
@@ -315,7 +315,7 @@ int dex_add_types(PyObject *module, ModuleState *state)
     PyType_Slot slots[] = {{Py_tp_dealloc, dealloc},
                            {Py_tp_methods, (void *)file_methods},
                            {Py_tp_getset, (void *)file_getters},
-                           {0}};
+                           {}};
     PyType_Spec spec = {"classloader._core.DexFile", sizeof(DexObject), 0,
                         SEALED_TYPE_FLAGS | Py_TPFLAGS_BASETYPE, slots};
     bool added =

@@ -13,7 +13,7 @@ PyObject *py_dex_type(const DexFile *file, uint32_t index)
 
 PyObject *py_dex_proto(const DexFile *file, uint32_t index)
 {
-    Buffer descriptor = {0};
+    Buffer descriptor = {};
     dex_append_proto(file, index, &descriptor);
     PyObject *text = descriptor.failed ? PyErr_NoMemory() : py_text(buffer_text(&descriptor));
     buffer_free(&descriptor);
@@ -126,8 +126,14 @@ PyObject *py_dex_annotations(DexDecoder decoder, DexList set)
 static PyObject *indexed_value(DexDecoder decoder, DexIndex kind, uint32_t index)
 {
     const DexFile *file = decoder.file;
-    const DexTable tables[] = {{0},           file->strings,    file->types,          file->fields,
-                               file->methods, file->call_sites, file->method_handles, file->protos};
+    const DexTable tables[] = {{},
+                               file->strings,
+                               file->types,
+                               file->fields,
+                               file->methods,
+                               file->call_sites,
+                               file->method_handles,
+                               file->protos};
     if (index >= tables[kind].count)
         Py_RETURN_NONE;
     switch (kind) {

@@ -34,7 +34,7 @@ PyObject *loader_set_dex_elements(LoaderObject *self, PyObject *args)
         !loader_bind_default(self))
         return NULL;
     DexElements elements = {
-        (DexRole)role, {0}, bytes_text(description), bytes_text(resources), bytes_text(failures)};
+        (DexRole)role, {}, bytes_text(description), bytes_text(resources), bytes_text(failures)};
     if (role < DEX_BOOT || role > DEX_LAST_ISOLATED || !is_string_list(elements.resources) ||
         !is_string_list(elements.failures))
         return PyErr_Format(PyExc_ValueError, "these are not the parts of a DexPathList");
@@ -71,7 +71,7 @@ PyObject *loader_define_from_dex(LoaderObject *self, PyObject *args)
         return PyErr_Format(PyExc_TypeError, "suppressed must be a list or None, not %s",
                             Py_TYPE(suppressed)->tp_name);
     DexFile *file = py_dex_file(module_state_of(Py_TYPE(self)), given);
-    Buffer request = {0};
+    Buffer request = {};
     Call call;
     if (file && class_name_from_py(&request, name) && loader_begin(&call, self)) {
         Class *cls = loader_find_in_dex(call.thread, self->loader, file, buffer_text(&request));

@@ -1,7 +1,7 @@
 /* The one place where errors become Python exceptions, and Python exceptions errors. */
 #include "python/running.h"
 
-static PyObject *take_exception(void)
+static PyObject *take_exception()
 {
     PyObject *type, *exception, *traceback;
     PyErr_Fetch(&type, &exception, &traceback);
@@ -71,7 +71,7 @@ bool thread_catch(Thread *thread)
     VmObject *owner = owner_of(thread->vm);
     PyObject *exception = take_exception();
     ErrorKind kind = kind_of(owner->state, exception);
-    Buffer message = {0};
+    Buffer message = {};
     write_message(&message, owner->state, exception, kind);
     Error *error = NULL;
     fail(&error, kind, "%s", buffer_string(&message));

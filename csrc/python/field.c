@@ -64,7 +64,7 @@ bool field_write(VmObject *owner, Field *field, Object *object, PyObject *given)
         return PyErr_NoMemory();
     bool ok = check_writable(field) && argument_read(&reading, given, &argument);
     Thread *thread = ok ? run_enter(&run, owner) : NULL;
-    Buffer refusal = {0};
+    Buffer refusal = {};
     if (thread && (!(field->def->flags & ACC_STATIC) || initialize_class(thread, field->owner))) {
         Value value = argument_assign(thread, &argument,
                                       type_or_missing(thread, field->owner, signature->result), &refusal);
@@ -142,7 +142,7 @@ static PyMethodDef field_methods[] = {
      "get($self, /, obj=None)\n--\n\nIts value in `obj`. For a static, initializes the class."},
     {"set", AS_METHOD(field_set_method), METH_VARARGS,
      "set($self, /, *args)\n--\n\nset(obj, value), or for a static set(value), which initializes the class."},
-    {0},
+    {},
 };
 
 static PyGetSetDef field_getset[] = {
@@ -150,7 +150,7 @@ static PyGetSetDef field_getset[] = {
     {"offset", (getter)field_get_offset, NULL, "Where it is in an instance, or among its class's statics.",
      NULL},
     {"value", (getter)field_get_value, NULL, "What a static holds now. Its class must be linked.", NULL},
-    {0},
+    {},
 };
 
 static PyType_Slot field_slots[] = {

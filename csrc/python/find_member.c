@@ -63,7 +63,7 @@ static void find(Thread *thread, Class *cls, Text name, Search *search)
 static PyObject *find_member(ClassObject *self, PyObject *args, PyObject *keywords, bool fields)
 {
     PyObject *given_name, *given_descriptor = Py_None, *result = NULL;
-    Buffer name = {0}, descriptor = {0};
+    Buffer name = {}, descriptor = {};
     Call call;
     if (PyArg_ParseTupleAndKeywords(args, keywords, "U|O", (char *[]){"name", "descriptor", NULL},
                                     &given_name, &given_descriptor) &&

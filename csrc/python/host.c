@@ -4,9 +4,9 @@
 /* What `Thread.host` is on a thread of Java's until it first needs Python, which most never do. */
 static const char no_state_yet;
 
-static _Thread_local bool started_by_java;
+static thread_local bool started_by_java;
 
-bool on_java_thread(void)
+bool on_java_thread()
 {
     return started_by_java;
 }
@@ -63,7 +63,7 @@ static bool poll(Thread *thread)
 /* Keeps back the bytes of a last character that is not whole. */
 static PyObject *decode(struct Undecoded *undecoded, Text bytes)
 {
-    Buffer all = {0};
+    Buffer all = {};
     buffer_append(&all, (Text){undecoded->bytes, undecoded->length});
     buffer_append(&all, bytes);
     Py_ssize_t used = 0;

@@ -1,6 +1,6 @@
 /* Snapshots of the heap and the threads, as lists of rows of text. */
-#include "runtime/inspect.h"
 #include "python/running.h"
+#include "runtime/inspect.h"
 
 static PyObject *py_rows(Text text)
 {
@@ -21,7 +21,7 @@ static PyObject *snapshot(VmObject *self, void (*inspect)(Thread *, Buffer *))
     Call call;
     if (!call_begin(&call, self))
         return NULL;
-    Buffer text = {0};
+    Buffer text = {};
     inspect(call.thread, &text);
     if (text.failed && !call.thread->error)
         fail_no_memory(&call.thread->error);

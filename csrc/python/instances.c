@@ -60,7 +60,7 @@ PyObject *class_is_instance(ClassObject *self, PyObject *given)
 
 static void fail_cast(Thread *thread, const Argument *argument, const Class *cls)
 {
-    Buffer from = {0};
+    Buffer from = {};
     const Class *actual = argument->kind == ARGUMENT_OBJECT ? argument->value.o->cls : NULL;
     if (actual)
         buffer_format(&from, "~%s", actual->name->text);

@@ -36,7 +36,7 @@ int thread_count_from_py(PyObject *given, unsigned *threads)
 PyObject *loader_load_all(LoaderObject *self, PyObject *args, PyObject *keywords)
 {
     int link = false;
-    Progress progress = {0};
+    Progress progress = {};
     Survey survey = {.threads = os_processors(), .progress = &progress};
     Watcher watcher = {Py_None, &progress};
     Call call;

@@ -111,7 +111,7 @@ static LoaderObject *choose_parent(LoaderObject *self, PyObject *parent)
 
 static bool bind(LoaderObject *self, PyObject *given_parent)
 {
-    Buffer name = {0};
+    Buffer name = {};
     LoaderObject *parent = choose_parent(self, given_parent);
     bool ok = parent && (!self->name || text_from_py(&name, self->name, "name")) &&
               create(self, parent, self->name ? buffer_string(&name) : NULL,
@@ -140,7 +140,7 @@ bool loader_begin(Call *call, LoaderObject *self)
 
 static int loader_set_name(LoaderObject *self, PyObject *value, void *Py_UNUSED(unused))
 {
-    Buffer name = {0};
+    Buffer name = {};
     Call call;
     if (!value)
         value = Py_None; /* Deleting the name is refused, as None is. */
@@ -268,7 +268,7 @@ static PyObject *loader_get_classes(LoaderObject *self, void *Py_UNUSED(unused))
     Call call;
     if (!loader_begin(&call, self))
         return NULL;
-    Arena arena = {0};
+    Arena arena = {};
     size_t count = self->loader->defined.count;
     Class **defined =
         (Class **)arena_copy(&arena, (void *)self->loader->defined.items, count * sizeof(Class *));
@@ -337,7 +337,7 @@ static PyObject *loader_set_parent_first(LoaderObject *self, PyObject *packages)
 {
     PyObject *items = PySequence_Tuple(packages), *result = items ? Py_NewRef(Py_None) : NULL;
     for (Py_ssize_t i = 0; result && i < PyTuple_GET_SIZE(items); i++) {
-        Buffer name = {0};
+        Buffer name = {};
         Call call;
         Py_CLEAR(result);
         if (class_name_from_py(&name, PyTuple_GET_ITEM(items, i)) && loader_begin(&call, self)) {
@@ -371,7 +371,7 @@ static PyGetSetDef loader_getset[] = {
     {"vm", (getter)loader_get_vm, NULL, "The VM that it belongs to.", NULL},
     {"classpath", (getter)loader_get_classpath, NULL, "Its own entries, in order.", NULL},
     {"classes", (getter)loader_get_classes, NULL, "The classes that it has defined, by name.", NULL},
-    {0},
+    {},
 };
 
 #define NAMED (METH_VARARGS | METH_KEYWORDS)
@@ -430,14 +430,14 @@ static PyMethodDef loader_methods[] = {
     {"_skipped", AS_METHOD(loader_skipped), METH_NOARGS, NULL},
     {"_copies", AS_METHOD(loader_copies), METH_O, NULL},
     {"_files", AS_METHOD(loader_files), METH_NOARGS, NULL},
-    {0},
+    {},
 };
 
 static PyMemberDef loader_members[] = {
     {"_made_by_java", T_BOOL, offsetof(LoaderObject, made_by_java), READONLY, NULL},
     {"_history", T_OBJECT_EX, offsetof(LoaderObject, history), READONLY, NULL},
     {"__weaklistoffset__", T_PYSSIZET, offsetof(LoaderObject, weak_references), READONLY, NULL},
-    {0},
+    {},
 };
 
 static PyType_Slot loader_slots[] = {

@@ -93,7 +93,7 @@ static void lock_dealloc(LockObject *self)
 static PyMethodDef lock_methods[] = {
     {"__enter__", AS_METHOD(lock_enter), METH_NOARGS, NULL},
     {"__exit__", AS_METHOD(lock_exit), METH_VARARGS, NULL},
-    {0},
+    {},
 };
 
 static PyType_Slot lock_slots[] = {

@@ -79,7 +79,7 @@ PyObject *member_repr(MemberObject *self)
     const char *kind = is_field(self) ? "Field" : "Method";
     if (member_vm(self)->closed)
         return PyUnicode_FromFormat("<%s, closed>", kind);
-    Buffer full = {0};
+    Buffer full = {};
     buffer_format(&full, "~%s.%s%s%s", self->owner->cls->name->text, self->name->text,
                   is_field(self) ? ":" : "", self->descriptor->text);
     PyObject *name = full.failed ? PyErr_NoMemory() : py_text(buffer_text(&full));

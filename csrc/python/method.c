@@ -52,7 +52,7 @@ static PyObject *method_call(MemberObject *self, PyObject *args, PyObject *keywo
     return PyObject_Call(self->callable, args, keywords);
 }
 
-static PyGetSetDef method_getset[] = {MEMBER_GETTERS, {0}};
+static PyGetSetDef method_getset[] = {MEMBER_GETTERS, {}};
 
 static PyType_Slot method_slots[] = {
     {Py_tp_doc, "A method or initializer of a class. To call an instance method, pass the object first."},

@@ -2,7 +2,6 @@
 #ifndef PYTHON_MODULE_H
 #define PYTHON_MODULE_H
 
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include "base/error.h"

@@ -175,7 +175,7 @@ static PyObject *is_a(PyObject *module, PyObject *args)
     const ModuleState *state = PyModule_GetState(module);
     JavaObject *self;
     PyObject *given;
-    Buffer name = {0};
+    Buffer name = {};
     PyObject *result = NULL;
     if (PyArg_ParseTuple(args, "O!U", state->object_type, &self, &given) &&
         class_name_from_py(&name, given) && vm_pin(class_vm(self->cls))) {
@@ -196,19 +196,19 @@ PyMethodDef object_functions[] = {
     {"refused_reads", refused_reads, METH_O, NULL},
     {"is_a", is_a, METH_VARARGS,
      "is_a($module, obj, name, /)\n--\n\nWhether a Java object has a supertype of this name."},
-    {0},
+    {},
 };
 
 static PyMethodDef object_methods[] = {
     {"__dir__", AS_METHOD(object_dir), METH_NOARGS, NULL},
     {"__reversed__", AS_METHOD(object_reverse), METH_NOARGS, NULL},
     {"__bytes__", AS_METHOD(array_bytes), METH_NOARGS, NULL},
-    {0},
+    {},
 };
 
 static PyMemberDef object_members[] = {
     {"__weaklistoffset__", T_PYSSIZET, offsetof(JavaObject, weak_references), READONLY, NULL},
-    {0},
+    {},
 };
 
 static PyType_Slot object_slots[] = {

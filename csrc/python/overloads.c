@@ -186,7 +186,7 @@ static Choice search_phases(Search *search, const Overloads *overloads, const Ca
             if (all[i].internal == (round >= COUNT_OF(phases)) && is_applicable(search, &all[i]))
                 found[count++] = &all[i];
         if (search->thread->error)
-            return (Choice){0};
+            return (Choice){};
         if (count)
             return (Choice){most_specific(search, found, count, refusal), search->phase.variable};
     }
@@ -198,7 +198,7 @@ static Choice search_phases(Search *search, const Overloads *overloads, const Ca
         refuse(search, "does not take", found, count, refusal);
     if (search->met_missing_class)
         buffer_format(refusal, "\nSome of their parameters' classes cannot be loaded.");
-    return (Choice){0};
+    return (Choice){};
 }
 
 /* Arguments of one shape fit the same types. 0 for those whose contents matter. */
@@ -231,7 +231,7 @@ Choice overloads_choose(Thread *thread, Overloads *overloads, const Argument *ar
     const Candidate **found = (const Candidate **)malloc(overloads->candidates.count * sizeof *found);
     if (!found) {
         fail_no_memory(&thread->error);
-        return (Choice){0};
+        return (Choice){};
     }
     Search search = {.thread = thread, .arguments = arguments, .count = count};
     struct Remembered entry = {.choice = search_phases(&search, overloads, found, refusal), .count = count};

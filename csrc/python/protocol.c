@@ -33,7 +33,7 @@ static void help_with_slashes(Error *error, const Loader *loader, Text request)
 /* `stable` may be NULL. */
 static PyObject *look_up(LoaderObject *self, PyObject *name, Lookup *lookup, bool *stable)
 {
-    Buffer request = {0};
+    Buffer request = {};
     Call call;
     PyObject *result = NULL;
     if (name && class_name_from_py(&request, name) && loader_begin(&call, self)) {
@@ -121,7 +121,7 @@ PyObject *loader_for_name_method(LoaderObject *self, PyObject *name)
 
 PyObject *loader_find_loaded_method(LoaderObject *self, PyObject *args, PyObject *keywords)
 {
-    Buffer request = {0};
+    Buffer request = {};
     Call call;
     PyObject *name = name_argument(args, keywords), *result = NULL;
     if (name && class_name_from_py(&request, name) && loader_bind_default(self) &&
@@ -179,7 +179,7 @@ PyObject *loader_define_class(LoaderObject *self, PyObject *args, PyObject *keyw
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "Oy*|nO$O:defineClass", names, &name, &data, &offset,
                                      &length, &source))
         return NULL;
-    Buffer request = {0}, label = {0};
+    Buffer request = {}, label = {};
     Text bytes;
     Call call;
     if (slice_of(&data, offset, length, &bytes) && (name == Py_None || class_name_from_py(&request, name)) &&

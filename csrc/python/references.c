@@ -27,7 +27,7 @@ static PyObject *target_of(const Reference *reference)
 
 PyObject *py_method_label(const MethodDef *def)
 {
-    Buffer label = {0};
+    Buffer label = {};
     buffer_format(&label, "%s%s", def->name->text, def->descriptor->text);
     PyObject *text = label.failed ? PyErr_NoMemory() : py_text(buffer_text(&label));
     buffer_free(&label);
@@ -58,7 +58,7 @@ PyObject *class_references(ClassObject *self, void *Py_UNUSED(unused))
         return NULL;
     Class *cls = self->cls;
     ModuleState *state = call.owner->state;
-    References references = {0};
+    References references = {};
     class_list_references(call.thread, cls, &references);
     PyObject *list = call_leave(&call) ? PyList_New(0) : NULL;
     bool ok = list && (!cls->super || py_append(list, supertype_reference(state, "extends", cls->super)));

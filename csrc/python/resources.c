@@ -20,13 +20,13 @@ static PyObject *find(LoaderObject *self, PyObject *given, Wanted wanted)
     if (given && self->made_by_java)
         return package_call(self->owner->state, PACKAGE_JAVA_RESOURCES, "(OOi)", self, given,
                             wanted == ALL_RESOURCES);
-    Buffer name = {0};
+    Buffer name = {};
     Call call;
     PyObject *list = NULL;
     if (given && file_name_from_py(&name, given) && loader_bind_default(self) &&
         call_begin(&call, self->owner)) {
-        EntryList entries = {0};
-        Reader reader = {0};
+        EntryList entries = {};
+        Reader reader = {};
         search_files(call.thread, self->loader, buffer_text(&name), wanted, &entries);
         size_t count = wanted == FIRST_RESOURCE && entries.count ? 1 : entries.count;
         list = call_leave(&call) ? PyList_New(0) : NULL;
@@ -89,7 +89,7 @@ static bool ask(LoaderObject *loader, const char *method, PyObject *name, bool a
 
 static bool copy_resource(PyObject *resource, ServedList *list)
 {
-    Served served = {0};
+    Served served = {};
     PyObject *data = PyObject_CallMethod(resource, "read", NULL);
     PyObject *source = data ? PyObject_GetAttrString(resource, "source") : NULL;
     char *bytes;
@@ -133,7 +133,7 @@ static PyObject *delegate(LoaderObject *self, PyObject *given, bool all)
 {
     static const char *const methods[2][2] = {{"getResource", "findResource"},
                                               {"getResources", "findResources"}};
-    Buffer name = {0};
+    Buffer name = {};
     Call call;
     PyObject *list = NULL;
     if (given && file_name_from_py(&name, given) && loader_bind_default(self) &&

@@ -126,7 +126,7 @@ PyObject *class_run_main(ClassObject *self, PyObject *args)
     PyObject *given, *result = NULL;
     int as_launcher = false;
     PyObject *items = PyArg_ParseTuple(args, "O|p", &given, &as_launcher) ? PySequence_Tuple(given) : NULL;
-    Buffer texts = {0};
+    Buffer texts = {};
     bool ok = items;
     for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(items); i++) {
         ok = text_from_py(&texts, PyTuple_GET_ITEM(items, i), "an argument");
@@ -154,7 +154,7 @@ PyObject *refused_reads(PyObject *module, PyObject *given)
     if (!PyArg_Parse(given, "O!", ((ModuleState *)PyModule_GetState(module))->vm_type, &owner) ||
         !call_begin(&call, owner))
         return NULL;
-    Buffer paths = {0};
+    Buffer paths = {};
     buffer_append(&paths, files_refused(runtime_of(call.thread)));
     PyObject *result =
         call_leave(&call) ? PyBytes_FromStringAndSize(paths.data, (Py_ssize_t)paths.length) : NULL;

@@ -25,7 +25,7 @@ static bool add_path(LoaderObject *self, PyObject *entry)
 static bool memory_file(Arena *arena, PyObject *pair, MemoryFile *file)
 {
     PyObject *name, *bytes;
-    Buffer text = {0};
+    Buffer text = {};
     bool ok = PyArg_ParseTuple(pair, "US", &name, &bytes) && file_name_from_py(&text, name);
     if (ok)
         *file = (MemoryFile){{arena_string(arena, buffer_text(&text)), text.length},
@@ -39,7 +39,7 @@ static bool add_mapping(LoaderObject *self, PyObject *mapping)
     PyObject *pairs = PyDict_Items(mapping);
     if (!pairs)
         return false;
-    Arena arena = {0};
+    Arena arena = {};
     size_t count = (size_t)PyList_GET_SIZE(pairs);
     MemoryFile *files = arena_alloc(&arena, count * sizeof *files);
     bool ok = files || PyErr_NoMemory();
@@ -110,11 +110,11 @@ PyObject *loader_walk_steps(LoaderObject *self, PyObject *args)
 {
     PyObject *given, *result = NULL;
     int resource;
-    Buffer name = {0};
+    Buffer name = {};
     Call call;
     if (PyArg_ParseTuple(args, "Up", &given, &resource) &&
         (resource ? file_name_from_py : class_name_from_py)(&name, given) && loader_begin(&call, self)) {
-        Steps steps = {0};
+        Steps steps = {};
         loader_walk(call.thread, self->loader, buffer_text(&name), resource, &steps);
         result = vm_unpin(self->owner, call_leave(&call) ? steps_to_list(&steps, resource) : NULL);
         free(steps.items);
@@ -125,11 +125,11 @@ PyObject *loader_walk_steps(LoaderObject *self, PyObject *args)
 
 PyObject *loader_copies(LoaderObject *self, PyObject *given)
 {
-    Buffer name = {0};
+    Buffer name = {};
     Call call;
     PyObject *list = NULL;
     if (file_name_from_py(&name, given) && loader_begin(&call, self)) {
-        EntryList entries = {0};
+        EntryList entries = {};
         search_files(call.thread, self->loader, buffer_text(&name), ALL_COPIES, &entries);
         list = call_leave(&call) ? PyList_New(0) : NULL;
         for (size_t i = 0; list && i < entries.count; i++)
@@ -147,7 +147,7 @@ PyObject *loader_skipped(LoaderObject *self, PyObject *Py_UNUSED(unused))
     Call call;
     if (!loader_begin(&call, self))
         return NULL;
-    Arena arena = {0};
+    Arena arena = {};
     const Skipped *skipped = NULL;
     size_t count = self->loader->path ? classpath_skipped(self->loader->path, &skipped) : 0;
     skipped = count ? arena_copy(&arena, skipped, count * sizeof *skipped) : NULL;

@@ -60,7 +60,7 @@ static void statics_dealloc(Statics *self)
     Py_DECREF(type);
 }
 
-static PyMethodDef statics_methods[] = {{"__dir__", AS_METHOD(statics_dir), METH_NOARGS, NULL}, {0}};
+static PyMethodDef statics_methods[] = {{"__dir__", AS_METHOD(statics_dir), METH_NOARGS, NULL}, {}};
 
 static PyType_Slot statics_slots[] = {
     {Py_tp_doc, "A class's static fields and methods, as attributes or by subscript."},

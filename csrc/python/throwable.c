@@ -54,7 +54,7 @@ static Error *describe(Thread *thread, const Error *error, Object *throwable)
         fail_no_memory(&copy);
         return copy;
     }
-    Buffer message = {0};
+    Buffer message = {};
     string_append(&message, runtime_of(thread),
                   ask(thread, throwable,
                       known_method(thread, "java/lang/Throwable.getMessage()Ljava/lang/String;"),

@@ -47,7 +47,7 @@ static bool encode_list(Arena *arena, PyObject *sequence, bool (*encode)(Buffer 
     const char **strings = (const char **)arena_alloc(arena, (count + 1) * sizeof *strings);
     bool ok = strings || PyErr_NoMemory();
     for (size_t i = 0; ok && i < count; i++) {
-        Buffer text = {0};
+        Buffer text = {};
         ok = encode(&text, PyTuple_GET_ITEM(items, i)) &&
              ((!text.failed && (strings[i] = arena_string(arena, buffer_text(&text)))) || PyErr_NoMemory());
         buffer_free(&text);
@@ -125,7 +125,7 @@ static int vm_init(VmObject *self, PyObject *args, PyObject *keywords)
                                      &classpath, &boot_append, &ext_dirs, &modules, &exports, &opens,
                                      &preview, &PyTuple_Type, &running))
         return -1;
-    Arena arena = {0};
+    Arena arena = {};
     StringList directories;
     RuntimeOptions runtime;
     VmOptions options = {.java_home = PyBytes_AS_STRING(home),
@@ -277,7 +277,7 @@ static PyObject *vm_drain_trace(VmObject *self, PyObject *args)
     Call call;
     if (!PyArg_ParseTuple(args, "Kp", &address, &stop) || !call_begin(&call, self))
         return NULL;
-    Trace drained = {0};
+    Trace drained = {};
     for (size_t i = 0; i < self->vm->traces.count; i++) {
         Trace *trace = self->vm->traces.items[i];
         if ((uintptr_t)trace != address)
@@ -295,7 +295,7 @@ static PyObject *vm_drain_trace(VmObject *self, PyObject *args)
 
 static PyObject *vm_unresolved_module(VmObject *self, PyObject *package)
 {
-    Buffer name = {0};
+    Buffer name = {};
     Call call;
     PyObject *result = NULL;
     if (class_name_from_py(&name, package) && call_begin(&call, self)) {
@@ -335,7 +335,7 @@ static PyGetSetDef vm_getset[] = {
     {"loaders", (getter)vm_get_loaders, NULL, "Every loader, in the order they were made.", NULL},
     {"java_version", (getter)vm_get_java_version, NULL, "The JDK's feature release, such as 17.", NULL},
     {"closed", (getter)vm_get_closed, NULL, "Whether the VM has been closed.", NULL},
-    {0},
+    {},
 };
 
 static PyMethodDef vm_methods[] = {
@@ -351,7 +351,7 @@ static PyMethodDef vm_methods[] = {
     {"_drain_trace", AS_METHOD(vm_drain_trace), METH_VARARGS, NULL},
     {"_unresolved_module", AS_METHOD(vm_unresolved_module), METH_O, NULL},
     {"_misses", AS_METHOD(vm_misses), METH_NOARGS, NULL},
-    {0},
+    {},
 };
 
 static PyType_Slot vm_slots[] = {

@@ -58,7 +58,7 @@ static void remember_failure(Thread *thread, Class *cls, Object *thrown)
 {
     Runtime *runtime = runtime_of(thread);
     const Object *message = GET(thread, thrown, "java/lang/Throwable.detailMessage").o;
-    Buffer text = {0};
+    Buffer text = {};
     buffer_format(&text, "Exception ~%s%s", thrown->cls->name->text, message ? ": " : "");
     string_append(&text, runtime, message);
     buffer_append(&text, TEXT(" [in thread \""));

@@ -25,7 +25,7 @@ typedef union Value {
     Object *o;
 } Value;
 
-#define NO_VALUE ((Value){0})
+#define NO_VALUE ((Value){})
 
 static inline Value int_value(int32_t i)
 {

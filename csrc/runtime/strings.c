@@ -111,7 +111,7 @@ Characters string_characters(const Runtime *runtime, const Object *string)
 
 void string_append(Buffer *out, const Runtime *runtime, const Object *string)
 {
-    Characters characters = string ? string_characters(runtime, string) : (Characters){0};
+    Characters characters = string ? string_characters(runtime, string) : (Characters){};
     Text latin1 = {(const char *)characters.latin1, characters.length};
     if (characters.latin1 && text_is_ascii(latin1) && !text_contains(latin1, 0)) {
         buffer_append(out, latin1);
@@ -186,7 +186,7 @@ Object *string_literal(Thread *thread, Text text)
 
 Object *string_of_class_name(Thread *thread, const Class *cls)
 {
-    Buffer name = {0};
+    Buffer name = {};
     char *room = buffer_extend(&name, cls->name->length);
     for (size_t i = 0; room && i < cls->name->length; i++)
         room[i] = exchange_separator(cls->name->text[i]);

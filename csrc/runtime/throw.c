@@ -51,7 +51,7 @@ static void add_history(Thread *thread, Error *error, const Error *origin, const
         error->missed_in = origin->missed_in;
         error->cause = origin->cause ? error_plain_copy(origin->cause) : NULL;
     } else if (cause && error_is_linkage(error) && kind_of(cause->cls) != ERROR_THROWN) {
-        Buffer message = {0};
+        Buffer message = {};
         string_append(&message, runtime_of(thread),
                       GET(thread, cause, "java/lang/Throwable.detailMessage").o);
         fail(&error->cause, kind_of(cause->cls), "%s", buffer_string(&message));
@@ -68,7 +68,7 @@ Value throw_object(Thread *thread, Object *throwable)
         fail_again(&thread->error, origin);
         return NO_VALUE;
     }
-    Buffer message = {0};
+    Buffer message = {};
     string_append(&message, runtime_of(thread),
                   GET(thread, throwable, "java/lang/Throwable.detailMessage").o);
     Object *cause = GET(thread, throwable, "java/lang/Throwable.cause").o;
@@ -110,7 +110,7 @@ Value throw_new(Thread *thread, const char *name, const char *format, ...)
 {
     if (thread->error)
         return NO_VALUE;
-    Buffer message = {0};
+    Buffer message = {};
     va_list arguments;
     va_start(arguments, format);
     if (format)

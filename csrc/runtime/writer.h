@@ -8,7 +8,7 @@
  *     emit_load(&writer, 'L', 0);
  *     emit_member(&writer, OP_INVOKESPECIAL, TEXT("java/lang/Object"), TEXT("<init>"), TEXT("()V"));
  *     emit_return(&writer, 'V');
- *     Buffer bytes = {0};
+ *     Buffer bytes = {};
  *     if (writer_finish(&writer, &bytes, &thread->error)) ...
  */
 #ifndef RUNTIME_WRITER_H

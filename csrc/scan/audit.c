@@ -69,7 +69,7 @@ static bool load_tier(Audit *audit, Tier *tier)
     Survey *survey = &tier->survey;
     if (!survey_load(thread, tier->loader, survey))
         return false;
-    Text previous = {0};
+    Text previous = {};
     for (size_t i = 0; i < survey->outcomes.count; i++) {
         Outcome *outcome = &survey->outcomes.items[i];
         Text package = text_before_last(outcome->request, '/');

@@ -37,7 +37,7 @@ static bool carry_on(Thread *thread)
 /* A binary name in standard UTF-8 as a request. Its `data` is NULL when memory runs out. */
 static Text request_of(Audit *audit, Text name)
 {
-    Buffer modified = {0};
+    Buffer modified = {};
     while (name.length) {
         uint32_t character = unicode_next(&name);
         unicode_append_modified(&modified, character == '.' ? '/' : character == '/' ? '.' : character);
@@ -130,7 +130,7 @@ static bool visit_provider_file(Audit *audit, const Tier *tier, const File *file
     Text request = request_of(audit, text_slice(file->name, folder.length, file->name.length));
     /* Nothing can ask for a service whose type is absent. */
     Class *service = request.data ? loader_ask(thread, audit->loader, request) : NULL;
-    Buffer contents = {0};
+    Buffer contents = {};
     bool ok = carry_on(thread) && (!service || read_copy(thread, &file->entry, &contents));
     for (Text lines = buffer_text(&contents); ok && service && lines.length;) {
         Text name = next_provider(&lines);
@@ -150,7 +150,7 @@ static bool compare_copies(Thread *thread, Copy *copy, const Entry *entry)
     Loader *loader = (Loader *)copy->winner_loader;
     Route route;
     Entry winner;
-    Buffer mine = {0}, theirs = {0};
+    Buffer mine = {}, theirs = {};
     bool ok = route_class(thread, loader, copy->name, &route) &&
               search_class(thread, loader, copy->name, &route, &winner);
     if (ok && winner.source == copy->winner && winner.source && winner.size == entry->size)
@@ -167,9 +167,9 @@ static bool audit_copy(Audit *audit, const Tier *tier, Text request, const Entry
     Thread *thread = audit->thread;
     Copy copy = {.name = request, .source = entry->source, .loader = tier->loader};
     const Class *winner = loader_ask(thread, audit->loader, request);
-    Steps steps = {0};
+    Steps steps = {};
     bool ok = carry_on(thread) && (winner || loader_walk(thread, audit->loader, request, false, &steps));
-    const Step *last = steps.count ? &steps.items[steps.count - 1] : &(Step){0};
+    const Step *last = steps.count ? &steps.items[steps.count - 1] : &(Step){};
     copy.winner_loader = winner ? winner->loader : last->loader;
     copy.winner = winner ? winner->source : last->source;
     free(steps.items);

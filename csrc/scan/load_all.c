@@ -70,7 +70,7 @@ Text class_file_request(Arena *arena, Text file)
     Text name = text_slice(file, 0, file.length - class_suffix.length);
     if (text_is_ascii(name))
         return name;
-    Buffer modified = {0};
+    Buffer modified = {};
     while (name.length)
         unicode_append_modified(&modified, unicode_next(&name));
     Text request = {modified.failed ? NULL : arena_string(arena, buffer_text(&modified)), modified.length};
@@ -192,7 +192,7 @@ static bool plan_checks(Thread *thread, Linking *linking, Survey *survey, const 
 bool survey_link(Thread *thread, Survey *survey)
 {
     size_t count = survey->outcomes.count;
-    Linking linking = {{take_precheck}, workers_new(survey->threads, check_ahead, thread->vm), {0}};
+    Linking linking = {{take_precheck}, workers_new(survey->threads, check_ahead, thread->vm), {}};
     bool ok = (linking.workers && table_reserve(&linking.by_class, count)) || fail_no_memory(&thread->error);
     for (size_t i = 0; ok && i < count; i++)
         ok = plan_checks(thread, &linking, survey, survey->outcomes.items[i].cls);

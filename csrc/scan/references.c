@@ -6,7 +6,7 @@ typedef bool Visitor(Thread *thread, const Method *user, Use use, void *context)
 
 static bool visit_uses(Thread *thread, const Class *cls, Visitor *visitor, void *context)
 {
-    Uses uses = {0};
+    Uses uses = {};
     bool ok = true;
     for (uint32_t i = 0; ok && i < cls->def->method_count; i++) {
         ok = thread_poll(thread) &&
@@ -51,7 +51,7 @@ static bool list_use(Thread *thread, const Method *user, Use use, void *context)
 
 bool class_list_references(Thread *thread, Class *cls, References *references)
 {
-    Listing listing = {references, {0}};
+    Listing listing = {references, {}};
     bool ok = visit_uses(thread, cls, list_use, &listing);
     table_free(&listing.seen);
     return ok;
@@ -71,5 +71,5 @@ static bool resolve_use(Thread *thread, const Method *user, Use use, void *conte
 
 bool class_resolve_all(Thread *thread, Class *cls)
 {
-    return visit_uses(thread, cls, resolve_use, &(Target){0});
+    return visit_uses(thread, cls, resolve_use, &(Target){});
 }

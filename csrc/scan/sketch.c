@@ -15,7 +15,7 @@ static bool sketch_method(Sketcher *sketcher, const ClassDef *def, uint32_t plac
         !guards_find(&sketcher->guards, def, &code) ||
         !VECTOR_RESERVE(&sketcher->strokes, sketcher->strokes.count + sketcher->uses.count))
         return false;
-    Certainty certainty = {0};
+    Certainty certainty = {};
     for (size_t i = 0; i < sketcher->uses.count; i++) {
         Use use = sketcher->uses.items[i];
         Stroke stroke = {use, (uint16_t)place,

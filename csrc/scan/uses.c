@@ -47,7 +47,7 @@ bool method_uses(const ClassDef *def, const MethodDef *method, Uses *uses)
     if (!method->code)
         return true;
     Code code = code_of(def, method);
-    Table listed = {0};
+    Table listed = {};
     bool ok = true;
     Step step;
     for (uint32_t offset = 0; ok && (step = code_step(&code, offset)).length; offset += step.length)

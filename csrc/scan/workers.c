@@ -73,7 +73,7 @@ static void tools_free(Tools *tools)
 static void *work(void *argument)
 {
     Workers *workers = argument;
-    Tools tools = {0};
+    Tools tools = {};
     for (;;) {
         pthread_mutex_lock(&workers->lock);
         while (!workers->stopping && !has_work(workers))

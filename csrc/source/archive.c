@@ -280,10 +280,10 @@ bool archive_read(const Archive *archive, const Member *member, Reader *reader, 
 
 Archive *archive_open_nested(const Archive *outer, const Member *member, int feature, Error **error)
 {
-    Reader reader = {0};
+    Reader reader = {};
     Archive *nested = NULL;
     uint64_t offset;
-    Text bytes = {0};
+    Text bytes = {};
     if (!member->deflated) {
         if (locate(outer, member, &reader.window, 0, &offset, error))
             nested = open_range(outer->input->storage, false, offset, member->packed_size, feature, error);

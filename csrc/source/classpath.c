@@ -139,7 +139,7 @@ static bool skip(ClassPath *path, const Pending *pending, bool missing, Error **
 /* Stacks the paths that a jar's manifest names, so that the first is on top. */
 static bool refer(ClassPath *path, const Jar *jar, Text location, Error **error)
 {
-    Buffer file = {0};
+    Buffer file = {};
     size_t first = path->referred.count;
     bool done = true;
     for (Text list = jar->class_path, url; done && list.length && (url = url_take(&list)).length;) {
@@ -269,7 +269,7 @@ static size_t position_of(const File *file)
 
 bool classpath_find(ClassPath *path, Text name, Entry *entry, Error **error)
 {
-    *entry = (Entry){0};
+    *entry = (Entry){};
     for (size_t probed = 0; !path->closed;) {
         const NameNode *node = names_find(&path->index, name);
         size_t end = node ? position_of(node->record) : SIZE_MAX;

@@ -56,7 +56,7 @@ static bool make_entry(Directory *directory, Text name, const struct stat *statu
 bool directory_find(Directory *directory, Text name, Entry *entry, Error **error)
 {
     struct stat status;
-    *entry = (Entry){0};
+    *entry = (Entry){};
     if (probe(directory, name, &status))
         return make_entry(directory, name, &status, entry, error);
     return !directory->path.failed || fail_no_memory(error);
@@ -138,7 +138,7 @@ static bool visit(Walk *walk)
         return visit_folder(walk, &status);
     if (!S_ISREG(status.st_mode) || !walk->depth)
         return true;
-    Entry entry = {0};
+    Entry entry = {};
     Text name = text_after(buffer_text(&walk->path), walk->root_length + 1);
     if (!make_entry(walk->directory, name, &status, &entry, walk->error) || !entry.file)
         return false;

@@ -90,7 +90,7 @@ static const uint8_t *location_at(const Image *image, uint32_t offset)
 /* Each attribute is a byte with its kind and length, then a big-endian value. Kind 0 ends them. */
 static Location decode(const Image *image, const uint8_t *bytes)
 {
-    Location location = {0};
+    Location location = {};
     Cursor in = {bytes, image->strings, false};
     for (uint8_t tag; (tag = cursor_u1(&in)) >> 3 && tag >> 3 < AT_COUNT;) {
         uint64_t value = 0;
@@ -153,7 +153,7 @@ static Text stored_bytes(const Image *image, const Location *location)
     uint64_t room = (uint64_t)(image->end - image->data), offset = location->at[AT_OFFSET];
     uint64_t size = location->at[AT_PACKED_SIZE] ? location->at[AT_PACKED_SIZE] : location->at[AT_SIZE];
     if (offset > room || size > room - offset)
-        return (Text){0};
+        return (Text){};
     return (Text){(const char *)image->data + offset, size};
 }
 
@@ -161,7 +161,7 @@ static Text stored_bytes(const Image *image, const Location *location)
 static Text folder_words(const Image *image, Text module, Text name)
 {
     Location location;
-    return look_up(image, module, name, &location) ? stored_bytes(image, &location) : (Text){0};
+    return look_up(image, module, name, &location) ? stored_bytes(image, &location) : (Text){};
 }
 
 size_t image_module_count(const Image *image)
@@ -197,7 +197,7 @@ bool image_find(const ImageSource *source, Text name, Entry *entry)
 {
     Location location;
     const uint8_t *bytes = look_up(source->image, source->module, name, &location);
-    *entry = bytes ? entry_of(&source->source, bytes, location.at[AT_SIZE]) : (Entry){0};
+    *entry = bytes ? entry_of(&source->source, bytes, location.at[AT_SIZE]) : (Entry){};
     return bytes;
 }
 
@@ -214,8 +214,8 @@ void image_append_name(const Entry *entry, Buffer *name)
 bool image_files(const ImageSource *source, Arena *arena, FileList *files)
 {
     const Image *image = source->image;
-    VECTOR(File) found = {0};
-    Buffer name = {0};
+    VECTOR(File) found = {};
+    Buffer name = {};
     bool done = true;
     for (uint32_t slot = 0; done && slot < image->length; slot++) {
         const uint8_t *bytes = location_at(image, word_at(image->offsets, slot));

@@ -130,7 +130,7 @@ static bool read_jar_index(Jar *jar, const Member *index, Reader *reader, Error 
     Text text;
     if (!archive_read(jar->archive, index, reader, &text, error))
         return false;
-    Buffer urls = {0};
+    Buffer urls = {};
     while (text.length) {
         Text line = text_take_until(&text, '\n');
         line = text_take_until(&line, '\r');
@@ -210,8 +210,8 @@ PathSource *jar_new(Text name, const Archive *archive, int feature, Error **erro
         return NULL;
     jar->archive = archive;
     jar->feature = feature;
-    Reader reader = {0};
-    NameIndex versions = {0};
+    Reader reader = {};
+    NameIndex versions = {};
     bool multi_release = false, done = read_metadata(jar, &reader, &multi_release, error);
     if (done && ((multi_release && !choose_versions(jar, &versions)) ||
                  !list_files(jar, TEXT(""), multi_release ? &versions : NULL)))
@@ -268,7 +268,7 @@ bool jar_seals(const Jar *jar, Text package, bool *sealed, Error **error)
         return fail_malformed(jar, error);
     if (!jar->mentions_sealing && !jar->signatures)
         return true;
-    Buffer section = {0};
+    Buffer section = {};
     buffer_format(&section, "%.*s/", TEXT_ARGS(package));
     Text value = manifest_value(&jar->manifest, buffer_text(&section), TEXT("Sealed"));
     *sealed = is_true(value.data ? value : manifest_main_value(&jar->manifest, TEXT("Sealed")));

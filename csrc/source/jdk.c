@@ -24,7 +24,7 @@ static bool exists(Buffer *path, const char *folder, const char *name)
 
 static bool open_library(Jdk *jdk, const char *home, Error **error)
 {
-    Buffer path = {0};
+    Buffer path = {};
     bool done;
     if (exists(&path, home, "lib/modules")) {
         done = modules_open(&jdk->modules, buffer_string(&path), error);
@@ -137,7 +137,7 @@ int jdk_feature(const Jdk *jdk)
 
 static bool add_if_present(ClassPath *path, const char *folder, const char *name, Error **error)
 {
-    Buffer file = {0};
+    Buffer file = {};
     bool done = exists(&file, folder, name) ? classpath_add(path, buffer_string(&file), error)
                                             : !file.failed || fail_no_memory(error);
     buffer_free(&file);
@@ -186,7 +186,7 @@ bool jdk_add_extensions(const Jdk *jdk, const StringList *directories, ClassPath
 {
     if (!jdk->jre)
         return true;
-    Buffer own = {0};
+    Buffer own = {};
     buffer_format(&own, "%s/lib/ext", jdk->jre);
     const char *defaults[] = {buffer_string(&own), "/usr/java/packages/lib/ext"};
     StringList list = directories ? *directories : (StringList){defaults, COUNT_OF(defaults)};
@@ -210,7 +210,7 @@ bool jdk_package_module(Jdk *jdk, Text package, const Module **module, Error **e
     if (!name)
         return true;
     if (strcmp(name, jdk->modules.base->module.name) != 0 &&
-        !modules_resolve(&jdk->modules, (StringList){0}, error))
+        !modules_resolve(&jdk->modules, (StringList){}, error))
         return false;
     const SystemModule *owner = modules_find(&jdk->modules, text_of(name));
     if (owner && owner->resolved)
@@ -230,7 +230,7 @@ const Module *jdk_system_module(Jdk *jdk, Text package)
 
 bool jdk_modules(Jdk *jdk, const Module *const **modules, size_t *count, Error **error)
 {
-    bool done = jdk->jre || modules_resolve(&jdk->modules, (StringList){0}, error);
+    bool done = jdk->jre || modules_resolve(&jdk->modules, (StringList){}, error);
     *modules = jdk->modules.resolved.items;
     *count = jdk->modules.resolved.count;
     return done;

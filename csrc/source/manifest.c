@@ -114,11 +114,11 @@ static bool read_section(Parser *parser)
 
 bool manifest_parse(Manifest *manifest, Text bytes, int feature)
 {
-    *manifest = (Manifest){0};
+    *manifest = (Manifest){};
     manifest->bytes = (Text){arena_string(&manifest->arena, bytes), bytes.length};
     if (!manifest->bytes.data)
         return false;
-    Parser parser = {manifest, manifest->bytes, feature >= BARE_RETURN_ENDS_LINE, 0, {0}};
+    Parser parser = {manifest, manifest->bytes, feature >= BARE_RETURN_ENDS_LINE, 0, {}};
     manifest->main.bytes.data = manifest->bytes.data;
     bool more = read_attributes(&parser, &manifest->main);
     manifest->fault_in_main = manifest->fault;
@@ -152,12 +152,12 @@ static Text section_value(const Manifest *manifest, const Section *section, Text
 
 Text manifest_main_value(const Manifest *manifest, Text name)
 {
-    return section_value(manifest, &manifest->main, name, (Text){0});
+    return section_value(manifest, &manifest->main, name, (Text){});
 }
 
 Text manifest_value(const Manifest *manifest, Text section, Text name)
 {
-    Text value = {0};
+    Text value = {};
     const NameIndex *names = &manifest->names;
     for (const NameNode *node = names_find(names, section); node; node = names_next(names, node))
         value = section_value(manifest, node->record, name, value);

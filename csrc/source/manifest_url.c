@@ -69,7 +69,7 @@ UrlKind url_resolve(Text jar, Text url, Buffer *path)
     Text protocol = take_protocol(&url);
     if (!caseless_equal(protocol, TEXT("file")))
         return is_known_protocol(protocol) ? URL_REMOTE : URL_UNKNOWN_PROTOCOL;
-    Buffer joined = {0};
+    Buffer joined = {};
     if (text_starts_with(url, TEXT("//"))) {
         url = text_after(url, 2);
         Text host = text_take_until(&url, '/');

@@ -132,7 +132,7 @@ static bool is_bound(const SystemModule *module, const Table *used)
 /* Adds what the resolved modules require, and the providers of the services that they use. */
 static bool close_graph(Modules *modules)
 {
-    Table used = {0};
+    Table used = {};
     bool done = true;
     for (size_t before = SIZE_MAX, size = 0; done && size != before;) {
         before = size;

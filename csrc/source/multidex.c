@@ -47,7 +47,7 @@ static bool open_part(const Multidex *multidex, Part *part, Reader *reader)
 static void *open_parts(void *argument)
 {
     Multidex *multidex = argument;
-    Reader reader = {0};
+    Reader reader = {};
     for (size_t i; (i = atomic_fetch_add(&multidex->next, 1)) < multidex->parts.count;)
         open_part(multidex, &multidex->parts.items[i], &reader);
     reader_free(&reader);
@@ -158,7 +158,7 @@ bool dex_open_path(const char *path, DexFiles *files, Error **error)
     int descriptor = file_open(path, &status, error);
     if (descriptor < 0)
         return false;
-    Buffer bytes = {0};
+    Buffer bytes = {};
     bool opened = file_read(descriptor, 0, 4, &bytes, error);
     if (opened && is_archive(buffer_text(&bytes))) {
         opened = open_archive(archive_open(path, LENIENT_ZIP_RULES, error), path, files, error);

@@ -73,7 +73,7 @@ void names_free(NameIndex *index)
 {
     free(index->slots);
     free(index->nodes.items);
-    *index = (NameIndex){0};
+    *index = (NameIndex){};
 }
 
 int names_compare(const void *a, const void *b)

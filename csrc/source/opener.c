@@ -54,7 +54,7 @@ static size_t next_separator(Text path, size_t start)
 
 static PathSource *open_folder(Text path, const Archive *archive, Text name, bool *missing, Error **error)
 {
-    Buffer folder = {0};
+    Buffer folder = {};
     buffer_format(&folder, text_ends_with(name, TEXT("/")) ? "%.*s" : "%.*s/", TEXT_ARGS(name));
     PathSource *source = NULL;
     if (folder.failed)
@@ -90,14 +90,14 @@ static PathSource *open_nested(Opener *opener, Text path, size_t end, bool *miss
     PathSource *source = whole_archive(opener, path, archive, error);
     /* The launchers that read nested jars do not follow their Class-Path. */
     if (source)
-        ((Jar *)source)->class_path = (Text){0};
+        ((Jar *)source)->class_path = (Text){};
     return source;
 }
 
 /* A folder's name may end in "!" too, so the archive is the first part that is a file. 0 when none is. */
 static size_t outermost_archive(Text path)
 {
-    Buffer part = {0};
+    Buffer part = {};
     struct stat status;
     size_t end = next_separator(path, 0);
     for (; end < path.length; end = next_separator(path, end + 2)) {

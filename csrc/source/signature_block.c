@@ -111,7 +111,7 @@ static BlockVerdict verify_signer(PKCS7 *signed_data, PKCS7_SIGNER_INFO *signer,
 
 BlockVerdict block_verify(Text bytes, Text signature_file, int feature, Block *block)
 {
-    *block = (Block){0};
+    *block = (Block){};
     /* The host may share this thread's libcrypto error queue. */
     ERR_set_mark();
     const unsigned char *start = (const unsigned char *)bytes.data;

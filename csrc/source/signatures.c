@@ -208,7 +208,7 @@ static bool apply_section(Signatures *signatures, const Manifest *file, Text nam
     if (!node)
         return fail(error, ERROR_SECURITY, "no manifest section for signature file entry %.*s",
                     TEXT_ARGS(name));
-    Buffer bytes = {0};
+    Buffer bytes = {};
     for (; node; node = names_next(names, node))
         buffer_append(&bytes, ((const Section *)node->record)->bytes);
     Digests digests = {
@@ -275,7 +275,7 @@ static bool verify_block(Signatures *signatures, Text stem, Text bytes, const Ma
         return fail(error, ERROR_SECURITY, "cannot verify signature block file %.*s", TEXT_ARGS(stem));
     bool done = verdict == BLOCK_IGNORED || apply_signature_file(signatures, file, &block, error);
     table_free(&signatures->unions);
-    signatures->unions = (Table){0};
+    signatures->unions = (Table){};
     return done;
 }
 
@@ -299,7 +299,7 @@ static bool apply_block(Signatures *signatures, const Member *block, Reader *rea
 static bool apply_blocks(Signatures *signatures, Error **error)
 {
     const Archive *archive = signatures->archive;
-    Reader reader = {0};
+    Reader reader = {};
     bool done = true;
     for (size_t i = 0, blocks = 0; done && i < archive->count; i++) {
         const Member *member = &archive->members[i];
@@ -375,6 +375,6 @@ bool signatures_trust(const Signatures *signatures, Text section, Error **error)
 const void *signatures_signers(const Signatures *signatures, Text name)
 {
     const Signers *signers;
-    Digests digests = entry_digests(signatures, name, (Text){0}, &signers);
+    Digests digests = entry_digests(signatures, name, (Text){}, &signers);
     return digests.disabled + digests.unknown < digests.stated ? signers : NULL;
 }

@@ -36,7 +36,7 @@ void reader_free(Reader *reader)
     buffer_free(&reader->window.bytes);
     buffer_free(&reader->plain);
     libdeflate_free_decompressor(reader->inflater);
-    *reader = (Reader){0};
+    *reader = (Reader){};
 }
 
 bool fail_too_large(Error **error, size_t limit)
@@ -46,7 +46,7 @@ bool fail_too_large(Error **error, size_t limit)
 
 bool fail_with_context(Error **error, ErrorKind kind, const char *format, ...)
 {
-    Buffer message = {0};
+    Buffer message = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vformat(&message, format, arguments);
@@ -125,7 +125,7 @@ bool entry_read(const Entry *entry, Reader *reader, Text *bytes, Error **error)
 {
     if (LIKELY(read_by_kind(entry, reader, bytes, error)))
         return true;
-    Buffer name = {0};
+    Buffer name = {};
     entry_append_name(entry, &name);
     if ((*error)->kind == ERROR_IO || (*error)->kind == ERROR_LIMIT)
         fail_with_context(error, (*error)->kind, "cannot read %s in %s", buffer_string(&name),

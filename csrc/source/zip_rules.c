@@ -67,7 +67,7 @@ static bool read_record(Search *search, uint64_t position, const char *signature
     if (position > search->size || size > search->size - position)
         return false;
     Error *ignored = NULL;
-    Window window = {0};
+    Window window = {};
     const uint8_t *bytes =
         storage_view(search->storage, &window, search->offset + position, size, 0, &ignored);
     bool found = bytes && !memcmp(bytes, signature, 4);
@@ -289,7 +289,7 @@ static bool read_outline(Search *search, int feature, ZipOutline *outline)
 bool zip_outline(Storage *storage, uint64_t offset, uint64_t size, int feature, ZipOutline *outline,
                  Error **error)
 {
-    *outline = (ZipOutline){0};
+    *outline = (ZipOutline){};
     Search search = {.storage = storage, .offset = offset, .size = size, .error = error};
     bool done = read_outline(&search, feature, outline);
     buffer_free(&search.window.bytes);

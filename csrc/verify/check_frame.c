@@ -103,8 +103,8 @@ static size_t first_mismatch(Verifier *v, const VType *from, const VType *to, si
 }
 
 /* The frames differ in slot `i` of the locals or the stack; or else in their stack sizes or their flags. */
-__attribute__((cold)) static bool reject_match(Checker *c, const Frame *from, const MapFrame *declared,
-                                               Origin origin, size_t i, const char *message)
+[[gnu::cold]] static bool reject_match(Checker *c, const Frame *from, const MapFrame *declared, Origin origin,
+                                       size_t i, const char *message)
 {
     Frame to = declared_frame(c, declared);
     Fault fault = {.offset = to.offset, .current = from, .declared = &to};

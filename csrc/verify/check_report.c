@@ -116,7 +116,7 @@ static bool vreject(Checker *c, const Fault *fault, const char *format, va_list 
     Verifier *v = c->v;
     if (!verifier_reports(v))
         return false;
-    Buffer message = {0};
+    Buffer message = {};
     buffer_vformat(&message, format, arguments);
     describe_fault(c, &message, fault);
     verifier_fail(v, ERROR_VERIFY, fault->offset, &message);
@@ -155,7 +155,7 @@ bool reject_type(Checker *c, Evidence found, Evidence wanted, const char *format
 
 static bool reject_index(Checker *c, const char *table, uint32_t index, const char *message)
 {
-    Buffer reason = {0};
+    Buffer reason = {};
     buffer_format(&reason, "%s index %u is invalid", table, index);
     check_fail(c, &(Fault){.offset = c->v->offset, .reason = buffer_string(&reason)}, "%s", message);
     buffer_free(&reason);
@@ -164,7 +164,7 @@ static bool reject_index(Checker *c, const char *table, uint32_t index, const ch
 
 bool reject_constant(Checker *c, uint32_t index)
 {
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "Illegal %s %u in class ~%s",
                   index && index < c->v->pool.count ? "type at constant pool entry" : "constant pool index",
                   index, c->v->def->name->text);
@@ -189,7 +189,7 @@ bool reject_stack_size(Checker *c, bool overflow)
 bool reject_format(Checker *c, const char *format, ...)
 {
     Verifier *v = c->v;
-    Buffer message = {0};
+    Buffer message = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vformat(&message, format, arguments);

@@ -16,7 +16,7 @@ typedef struct MapReader {
 /* HotSpot does not fall back on type inference after these, so they stop the run. */
 static bool malformed(const MapReader *r, const char *problem)
 {
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "StackMapTable format error: %s",
                   r->in.overrun ? "access beyond the end of attribute" : problem);
     verifier_fail(r->v, ERROR_CLASS_FORMAT, 0, &message);

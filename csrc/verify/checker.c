@@ -116,7 +116,7 @@ static inline bool pop_narrow(Checker *c)
 static bool shuffle(Checker *c, unsigned opcode)
 {
     const OpcodeInfo *info = &opcode_info[opcode];
-    VType taken[4] = {0};
+    VType taken[4] = {};
     for (size_t count = 0; info->pops[count];) {
         if (!shuffle_cuts_at(opcode, count + 1)) {
             if (!pop_any(c))

@@ -48,17 +48,16 @@ typedef struct Fault {
     const Frame *current, *declared; /* to show, or NULL */
 } Fault;
 
-#define REJECTS(format_index) __attribute__((cold)) PRINTF_LIKE(format_index, (format_index) + 1)
-
-bool check_fail(Checker *c, const Fault *fault, const char *format, ...) REJECTS(3);
+[[gnu::cold]] bool check_fail(Checker *c, const Fault *fault, const char *format, ...) PRINTF_LIKE(3, 4);
 /* For a fault in the instruction at hand: in its bytes; in its types; in an index. */
-bool reject_code(Checker *c, const char *format, ...) REJECTS(2);
-bool reject_type(Checker *c, Evidence found, Evidence wanted, const char *format, ...) REJECTS(4);
-bool reject_constant(Checker *c, uint32_t index) __attribute__((cold));
-bool reject_local(Checker *c, uint32_t index, const char *message) __attribute__((cold));
-bool reject_stack_size(Checker *c, bool overflow) __attribute__((cold));
+[[gnu::cold]] bool reject_code(Checker *c, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::cold]] bool reject_type(Checker *c, Evidence found, Evidence wanted, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+[[gnu::cold]] bool reject_constant(Checker *c, uint32_t index);
+[[gnu::cold]] bool reject_local(Checker *c, uint32_t index, const char *message);
+[[gnu::cold]] bool reject_stack_size(Checker *c, bool overflow);
 /* A ClassFormatError. */
-bool reject_format(Checker *c, const char *format, ...) REJECTS(2);
+[[gnu::cold]] bool reject_format(Checker *c, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #define NO_EVIDENCE ((Evidence){VT_NOTHING, FROM_NOWHERE, 0})
 

@@ -10,7 +10,7 @@ bool dex_refuse(DexInference *d, const char *format, ...)
 {
     const Class *cls = d->method->owner;
     const MethodDef *def = d->method->def;
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "Verifier rejected class ~%s: ", cls->name->text);
     describe_method(&message, cls->name, def->name, def->descriptor);
     buffer_format(&message, " failed to verify: [0x%x] ", d->offset);
@@ -226,7 +226,7 @@ bool verify_dex_class(Thread *thread, Class *cls)
 {
     bool ok = true;
     for (uint32_t i = 0; ok && i < cls->def->method_count; i++) {
-        DexFacts facts = {0};
+        DexFacts facts = {};
         ok = !cls->def->methods[i].code ||
              (verify_dex_method(thread, &cls->methods[i], &facts) && thread_poll(thread));
         dex_facts_free(&facts);

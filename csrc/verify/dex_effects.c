@@ -101,7 +101,7 @@ static bool element_type(DexInference *d, uint32_t reg, Type *type)
 {
     Content content = d->registers[reg];
     Symbol *name = content_name(content);
-    *type = (Type){0};
+    *type = (Type){};
     if (content == SORT_ZERO)
         return true;
     if (content == SORT_UNRESOLVED) {
@@ -306,7 +306,7 @@ bool apply_instruction(DexInference *d)
     case FAMILY_INSTANCE_OF:
         return read_any(d, REGISTER(1), 'L') && write_register(d, REGISTER(0), SORT_INT);
     case FAMILY_LENGTH:
-        return element_type(d, REGISTER(1), &(Type){0}) && write_register(d, REGISTER(0), SORT_INT);
+        return element_type(d, REGISTER(1), &(Type){}) && write_register(d, REGISTER(0), SORT_INT);
     case FAMILY_NEW:
         return named && make_object(d, named);
     case FAMILY_NEW_ARRAY:

@@ -168,7 +168,7 @@ static bool use_local(Inference *n, State *s, const uint8_t *at)
 static bool shuffle(Inference *n, State *s, unsigned opcode)
 {
     const OpcodeInfo *info = &opcode_info[opcode];
-    VType taken[4] = {0};
+    VType taken[4] = {};
     for (size_t count = 0; info->pops[count]; s->stack = s->stack->below) {
         if (!s->stack->height)
             return pop_if(n, s, false, "", taken);

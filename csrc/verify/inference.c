@@ -6,7 +6,7 @@ bool infer_reject(Inference *n, const char *format, ...)
     Verifier *v = n->v;
     if (!verifier_reports(v))
         return false;
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "(class: %s, method: %s signature: %s) ", v->def->name->text,
                   v->method->name->text, v->method->descriptor->text);
     va_list arguments;

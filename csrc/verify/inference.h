@@ -68,8 +68,8 @@ typedef struct Inference {
 /* ---- inference.c ---- */
 
 /* Both return false. The second is for a value of the wrong class. */
-bool infer_reject(Inference *n, const char *format, ...) PRINTF_LIKE(2, 3) __attribute__((cold));
-bool infer_mismatch(Inference *n, VType found, VType wanted, const char *message) __attribute__((cold));
+[[gnu::cold]] bool infer_reject(Inference *n, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::cold]] bool infer_mismatch(Inference *n, VType found, VType wanted, const char *message);
 /* Zeroed, and lasting as long as the method; NULL stops the run. */
 void *infer_allocate(Inference *n, size_t size);
 bool infer_push(Inference *n, const StackSlot **stack, VType type);

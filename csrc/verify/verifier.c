@@ -11,7 +11,7 @@ bool verifier_no_memory(Verifier *v)
 bool verifier_over_limit(Verifier *v)
 {
     if (verifier_reports(v)) {
-        Buffer message = {0};
+        Buffer message = {};
         buffer_format(&message, "class ~%s is too complex to verify: it needs over %d steps or %d MiB",
                       v->def->name->text, MAX_VERIFY_STEPS, MAX_VERIFY_BYTES >> 20);
         verifier_fail(v, ERROR_LIMIT, v->offset, &message);

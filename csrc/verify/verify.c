@@ -77,7 +77,7 @@ bool verify_class(Thread *thread, Class *cls, const Precheck *precheck)
         return true;
     if (v.stopped)
         return false;
-    Workspace space = {0};
+    Workspace space = {};
     v.space = &space;
     bool ok = run(&v);
     workspace_release(&space);

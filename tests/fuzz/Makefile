@@ -5,7 +5,7 @@ FUZZ_TARGETS ?= dex classfile manifest image
 
 OUT := build/fuzz
 LIBRARIES := libzip libdeflate zlib libcrypto
-FLAGS := -std=c11 -O1 -gline-tables-only -fwrapv -fno-strict-aliasing -pthread -D_GNU_SOURCE -Icsrc \
+FLAGS := -std=c23 -O1 -gline-tables-only -fwrapv -fno-strict-aliasing -pthread -D_GNU_SOURCE -Icsrc \
 	-fsanitize=address,undefined -fno-sanitize-recover=all $(shell pkg-config --cflags $(LIBRARIES))
 # The layers up to linking. Nothing here runs Java code.
 CORE := $(wildcard $(patsubst %,csrc/%/*.c,base model classfile dex source loader verify link))

@@ -4,7 +4,7 @@
 
 static Precheck *precheck_now(Prechecks *prechecks, const Class *cls)
 {
-    VerifyScratch scratch = {0};
+    VerifyScratch scratch = {};
     Precheck *precheck = verify_precheck(cls->loader->vm, cls->def, &scratch);
     verify_scratch_free(&scratch);
     return precheck;

@@ -56,7 +56,7 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 /* The offset of some method's code_item, or 0. */
 static uint32_t choose_code(Text input, unsigned *seed)
 {
-    DexFiles files = {0};
+    DexFiles files = {};
     Error *error = NULL;
     uint32_t chosen = 0, seen = 0;
     dex_adopt(repaired(input), input.length, "fuzz.dex", 0, &files, &error);

@@ -24,7 +24,7 @@ static bool carry_on(Thread *thread)
     return true;
 }
 
-static VM *current_vm(void)
+static VM *current_vm()
 {
     static const Host host = {.detach = stay_attached, .poll = carry_on};
     static VM *vm;

@@ -7,8 +7,8 @@ enum { MOST_TRIED = 8 };
 static void try_module(const Image *image, const char *name)
 {
     ImageSource source = {{"jrt:/fuzz", SOURCE_MODULE}, image, text_of(name)};
-    Arena arena = {0};
-    Reader reader = {0};
+    Arena arena = {};
+    Reader reader = {};
     FileList files;
     bool listed = image_files(&source, &arena, &files);
     for (size_t i = 0; listed && i < files.count && i < MOST_TRIED; i++) {

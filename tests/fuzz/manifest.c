@@ -5,8 +5,8 @@
 
 static void try_manifest(Text input, int feature)
 {
-    Manifest manifest = {0};
-    Buffer path = {0};
+    Manifest manifest = {};
+    Buffer path = {};
     if (!manifest_parse(&manifest, input, feature))
         abort();
     for (size_t i = 0; i < manifest.sections.count; i++)

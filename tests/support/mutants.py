@@ -395,7 +395,7 @@ def _subroutine_instructions(tree):
 def is_readable(specimen):
     try:
         return bytes(ClassTree(specimen.data)) == specimen.data
-    except (KeyError, IndexError, MemoryError):
+    except KeyError, IndexError, MemoryError:
         return False
 
 

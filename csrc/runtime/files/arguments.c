@@ -11,7 +11,7 @@ bool path_of_string(Thread *thread, const Object *string, char path[PATH_MAX])
         throw_null_pointer(thread);
     if (!string || thread->error)
         return false;
-    Buffer modified = {0}, standard = {0};
+    Buffer modified = {}, standard = {};
     string_append(&modified, runtime_of(thread), string);
     unicode_append_standard(&standard, buffer_text(&modified));
     if (modified.failed || standard.failed)

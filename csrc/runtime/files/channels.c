@@ -274,5 +274,5 @@ const Native channel_natives[] = {
     /* Container limits are read from /proc. */
     OF_CLASS("jdk/internal/platform/CgroupMetrics"),
     BIND("isUseContainerSupport()Z", native_zero),
-    {0},
+    {},
 };

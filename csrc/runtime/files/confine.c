@@ -28,7 +28,7 @@ static void grant_free(Grant *grant)
 {
     free(grant->named);
     free(grant->real);
-    *grant = (Grant){0};
+    *grant = (Grant){};
 }
 
 static void grants_truncate(GrantList *grants, size_t count)
@@ -65,7 +65,7 @@ void confine_free(Confinement *confinement)
 const char *confine_directory(Thread *thread, Confinement *confinement)
 {
     if (!confinement->directory.named) {
-        Buffer modified = {0}, path = {0};
+        Buffer modified = {}, path = {};
         string_append(&modified, runtime_of(thread),
                       GET(thread, NULL, "jdk/internal/util/StaticProperty.USER_DIR").o);
         unicode_append_standard(&path, buffer_text(&modified));

@@ -50,7 +50,7 @@ static void release(OpenFile *file)
     if (file->kind == OPEN_FILE)
         close(file->system);
     buffer_free(&file->names);
-    *file = (OpenFile){0};
+    *file = (OpenFile){};
 }
 
 void files_free(Runtime *runtime)
@@ -132,24 +132,24 @@ static Text map_file(const char *path)
     struct stat status;
     int system = open(path, O_RDONLY | O_CLOEXEC);
     if (system < 0)
-        return (Text){0};
+        return (Text){};
     size_t size = fstat(system, &status) == 0 ? (size_t)status.st_size : 0;
     void *bytes =
         size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, system, 0) : MAP_FAILED;
     close(system);
-    return bytes == MAP_FAILED ? (Text){0} : (Text){bytes, size};
+    return bytes == MAP_FAILED ? (Text){} : (Text){bytes, size};
 }
 
 Text files_image(Thread *thread, const char *path)
 {
-    Buffer own_path = {0};
+    Buffer own_path = {};
     Place own, asked;
     buffer_format(&own_path, "%s/lib/modules", runtime_of(thread)->options.java_home);
     bool is_own = files_find(thread, buffer_string(&own_path), true, &own) == 0 &&
                   files_find(thread, path, true, &asked) == 0 && strcmp(own.real, asked.real) == 0;
     buffer_free(&own_path);
     if (!is_own)
-        return (Text){0};
+        return (Text){};
     Files *files = runtime_of(thread)->files;
     if (!files->image.data)
         files->image = map_file(own.real);
@@ -163,7 +163,7 @@ ZipStreams *files_zip_streams(Thread *thread)
 }
 
 /* Half of the process's, so that Java code cannot starve its host. */
-int files_limit(void)
+int files_limit()
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur / 2 > MAX_DESCRIPTORS)
@@ -290,7 +290,7 @@ int64_t files_seek(Thread *thread, int descriptor, int64_t offset, int whence)
         return -EBADF;
     if (file->kind != OPEN_FILE)
         return 0; /* as a character device answers */
-    if (__builtin_add_overflow(whence == SEEK_CUR ? file->position : 0, offset, &offset) || offset < 0)
+    if (ckd_add(&offset, whence == SEEK_CUR ? file->position : 0, offset) || offset < 0)
         return -EINVAL;
     file->position = offset;
     return offset;

@@ -51,7 +51,7 @@ NATIVE(get_length)
 NATIVE(list)
 {
     char path[PATH_MAX];
-    Buffer names = {0};
+    Buffer names = {};
     Object *array = NULL;
     if (path_of_file(thread, args[1].o, path) && files_list(thread, path, &names) == 0) {
         int64_t count = 0;
@@ -91,7 +91,7 @@ NATIVE(canonicalize)
     Place place;
     while (start[0] && files_find(thread, start, true, &place) < 0)
         start[text_before_last(text_of(start), '/').length] = '\0';
-    Buffer canonical = {0};
+    Buffer canonical = {};
     append_collapsed(&canonical, start[0] ? place.real : "");
     append_collapsed(&canonical, path + strlen(start));
     if (canonical.failed)
@@ -124,5 +124,5 @@ const Native java_file_natives[] = {
     BIND_BOTH("setReadOnly", "(Ljava/io/File;)Z", native_zero),
     BIND("delete0(Ljava/io/File;)Z", native_zero),
     BIND("rename0(Ljava/io/File;Ljava/io/File;)Z", native_zero),
-    {0},
+    {},
 };

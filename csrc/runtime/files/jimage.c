@@ -5,7 +5,7 @@
 NATIVE(map_image)
 {
     char path[PATH_MAX];
-    Text image = path_of_string(thread, args[0].o, path) ? files_image(thread, path) : (Text){0};
+    Text image = path_of_string(thread, args[0].o, path) ? files_image(thread, path) : (Text){};
     if (!image.length || image.length > INT32_MAX)
         return NO_VALUE;
     Value address = long_value(off_heap_borrow(thread, (void *)image.data, (int64_t)image.length));
@@ -19,5 +19,5 @@ NATIVE(map_image)
 const Native jimage_natives[] = {
     OF_CLASS("jdk/internal/jimage/NativeImageBuffer"),
     BIND("getNativeMap(Ljava/lang/String;)Ljava/nio/ByteBuffer;", map_image),
-    {0},
+    {},
 };

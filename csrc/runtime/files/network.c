@@ -21,7 +21,7 @@ NATIVE(no_socket)
 
 NATIVE(no_such_name)
 {
-    Buffer name = {0};
+    Buffer name = {};
     string_append(&name, runtime_of(thread), args[1].o);
     throw_new(thread, "java/net/UnknownHostException", "%s: " DENIED, buffer_string(&name));
     buffer_free(&name);
@@ -135,5 +135,5 @@ const Native network_natives[] = {
     BIND("keepAliveOptionsSupported0()Z", native_zero),
     BIND("quickAckSupported0()Z", native_zero),
     BIND("incomingNapiIdSupported0()Z", native_zero),
-    {0},
+    {},
 };

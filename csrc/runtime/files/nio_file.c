@@ -155,7 +155,7 @@ NATIVE(open_directory)
 
 NATIVE(read_directory)
 {
-    Text name = {0};
+    Text name = {};
     int result = files_next_name(thread, args[0].i, &name);
     return name.length ? bytes_result(thread, name) : unix_result(thread, result);
 }
@@ -263,5 +263,5 @@ const Native nio_file_natives[] = {
     BIND("eventSize()I", watch_event_size),
     BIND("eventOffsets()[I", watch_event_offsets),
     BIND("inotifyInit()I", denied),
-    {0},
+    {},
 };

@@ -210,5 +210,5 @@ const Native stream_natives[] = {
     BIND("echo(Z)Z", native_io_denied),
     OF_CLASS("jdk/internal/io/JdkConsoleImpl"),
     BIND("echo(Z)Z", native_io_denied),
-    {0},
+    {},
 };

@@ -12,7 +12,7 @@ static Text without_prefix(Text text, Text prefix)
 
 NATIVE(zone_name)
 {
-    char target[PATH_MAX] = {0};
+    char target[PATH_MAX] = {};
     const char *name = getenv("TZ"); // NOLINT(concurrency-mt-unsafe): localtime reads it likewise
     if (!name || !*name) {
         name = readlink("/etc/localtime", target, sizeof target - 1) > 0 ? strstr(target, "zoneinfo/") : NULL;
@@ -31,7 +31,7 @@ NATIVE(zone_offset)
     time_t now = time(NULL);
     tzset();
     int minutes = localtime_r(&now, &local) ? (int)(local.tm_gmtoff / 60) : 0;
-    Buffer name = {0};
+    Buffer name = {};
     buffer_append(&name, TEXT("GMT"));
     if (minutes)
         buffer_format(&name, "%c%02d:%02d", minutes < 0 ? '-' : '+', abs(minutes) / 60, abs(minutes) % 60);
@@ -44,5 +44,5 @@ const Native time_zone_natives[] = {
     OF_CLASS("java/util/TimeZone"),
     BIND("getSystemTimeZoneID(Ljava/lang/String;)Ljava/lang/String;", zone_name),
     BIND("getSystemGMTOffsetID()Ljava/lang/String;", zone_offset),
-    {0},
+    {},
 };

@@ -300,5 +300,5 @@ const Native zip_natives[] = {
     BIND("update(II)I", adler32_byte),
     BIND("updateBytes(I[BII)I", adler32_array),
     BIND("updateByteBuffer(IJII)I", adler32_buffer),
-    {0},
+    {},
 };

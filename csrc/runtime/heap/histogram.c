@@ -47,7 +47,7 @@ void inspect_heap(Thread *thread, Buffer *out)
         return;
     uint64_t collections = runtime->heap->collections;
     heap_collect(thread, false);
-    Census census = {0};
+    Census census = {};
     /* A collection that ran out of memory has left the marks of the one before. */
     if (runtime->heap->collections == collections || !count_marked(&census, runtime->heap))
         fail_no_memory(&thread->error);

@@ -15,7 +15,7 @@ static const uint16_t larger_sizes[] = {144,  160,  192,  224,  256,  320,   384
                                         512,  640,  768,  1024, 1256, 1632,  2048, 2728,
                                         3272, 4096, 5456, 6552, 8192, 10920, 16384};
 
-_Static_assert(TINY_SIZE / 8 + 1 + COUNT_OF(larger_sizes) == SIZE_CLASSES, "a size class for each size");
+static_assert(TINY_SIZE / 8 + 1 + COUNT_OF(larger_sizes) == SIZE_CLASSES, "a size class for each size");
 
 unsigned size_class_of(size_t size)
 {
@@ -274,7 +274,7 @@ HeapStats heap_stats(const Runtime *runtime)
 {
     const Heap *heap = runtime->heap;
     if (!heap)
-        return (HeapStats){0};
+        return (HeapStats){};
     size_t used = heap->live + heap->allocated, committed = (size_t)heap->usable * BLOCK_SIZE;
     for (unsigned i = 0; i < SIZE_CLASSES; i++)
         used -= (size_t)(heap->bumps[i].end - heap->bumps[i].next);

@@ -99,7 +99,7 @@ static Operation call_adapter(Site *site, Linkage linkage)
 static Operation link_dynamic_call(Site *site)
 {
     Thread *thread = site->thread;
-    Linkage linkage = {0};
+    Linkage linkage = {};
     if (link_call_site(thread, site->user, site->index, &linkage) || !error_is_linkage(thread->error))
         return call_adapter(site, linkage);
     Error *failure = error_plain_copy(thread->error);
@@ -120,7 +120,7 @@ static Operation link_polymorphic(Site *site, const Method *method)
     if (SYMBOL_IS(name, "invokeBasic"))
         return DO_CALL_HANDLE;
     if (!text_starts_with(symbol_text(name), TEXT("linkTo"))) {
-        Linkage linkage = {0};
+        Linkage linkage = {};
         link_polymorphic_call(site->thread, from, method, descriptor, &linkage);
         return call_adapter(site, linkage);
     }
@@ -152,7 +152,7 @@ static Operation link_call(Site *site, Target target)
 
 static Operation link_site(Site *site)
 {
-    Target target = {0};
+    Target target = {};
     if (site->opcode == OP_LDC)
         return link_constant(site);
     if (site->opcode == OP_INVOKEDYNAMIC)
@@ -186,7 +186,7 @@ Operation link_instruction(Thread *thread, Frame *frame)
         return DO_LINK;
     }
     if (has_null_receiver(frame, site.opcode) &&
-        link_reference(thread, site.user, site.opcode, site.index, &(Target){0}))
+        link_reference(thread, site.user, site.opcode, site.index, &(Target){}))
         throw_null_pointer(thread);
     Operation operation = thread->error ? DO_LINK : link_site(&site);
     /* Java code has run meanwhile, and may have been through here. */

@@ -56,7 +56,7 @@ Object *new_arrays(Thread *thread, Class *cls, const Value *lengths, unsigned co
 
 void fail_cast(Thread *thread, const Class *from, const Class *to)
 {
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message, "class ~%s cannot be cast to class ~%s ", from->name->text, to->name->text);
     describe_places(&message, from, to);
     throw_new(thread, "java/lang/ClassCastException", "%s", buffer_string(&message));

@@ -124,7 +124,7 @@ static bool needs_java(const VM *vm, Type type)
 /* The descriptor of a site's adapter, or if `spelled` of the native method behind that. */
 static Symbol *erase(Thread *thread, const Signature *site, bool spelled)
 {
-    Buffer text = {0};
+    Buffer text = {};
     buffer_append(&text, TEXT("("));
     for (unsigned i = 0; i < site->count; i++) {
         Type type = site->parameters[i];
@@ -175,7 +175,7 @@ static Method *spin_adapter(Thread *thread, const Signature *site, const Symbol 
         writer_method(&writer, ACC_PRIVATE | ACC_STATIC, TEXT("spell"), symbol_text(erased));
         emit_spelling(&writer, thread->vm, site, native);
     }
-    Buffer bytes = {0};
+    Buffer bytes = {};
     writer_finish(&writer, &bytes, &thread->error);
     Class *cls =
         define_hidden_class(thread, runtime_of(thread)->string_class, buffer_text(&bytes), false, true);
@@ -212,7 +212,7 @@ static Object *read_literals(const Site *site, Text recipe, unsigned operands)
 {
     Thread *thread = site->thread;
     Object *literals = array_new(thread, known_class(thread, "[" STRING), operands + 1);
-    Buffer text = {0};
+    Buffer text = {};
     uint32_t count = 0, position = 1;
     bool regular = true;
     for (size_t i = 0; regular && i <= recipe.length; i++) {

@@ -220,7 +220,7 @@ static void write_construction(Lambda *lambda)
     emit(writer, OP_ALOAD_0);
     emit_member(writer, OP_INVOKESPECIAL, TEXT("java/lang/Object"), TEXT("<init>"), TEXT("()V"));
     unsigned local = 1;
-    for (Capture capture = {0}; next_capture(lambda, &capture);) {
+    for (Capture capture = {}; next_capture(lambda, &capture);) {
         writer_field(writer, ACC_PRIVATE | ACC_FINAL, capture.name, capture.descriptor);
         emit(writer, OP_ALOAD_0);
         emit_load(writer, class_kind(capture.type), local);
@@ -259,7 +259,7 @@ static void write_forwarder(Lambda *lambda, const Shape *method, uint16_t flags)
         emit_class(writer, OP_NEW, symbol_text(lambda->target.cls->name));
         emit(writer, OP_DUP);
     }
-    for (Capture capture = {0}; next_capture(lambda, &capture);)
+    for (Capture capture = {}; next_capture(lambda, &capture);)
         emit_capture(lambda, &capture);
     for (unsigned i = 0, local = 1; i < method->count; i++) {
         const Class *declared = method->parameters[i], *actual = lambda->dynamic.parameters[i];
@@ -300,7 +300,7 @@ static void write_replacement(Lambda *lambda, const Class *object)
     emit_string(writer, symbol_text(lambda->dynamic.descriptor));
     emit_short(writer, (int16_t)lambda->factory.count);
     emit_class(writer, OP_ANEWARRAY, symbol_text(object->name));
-    for (Capture capture = {0}; next_capture(lambda, &capture);) {
+    for (Capture capture = {}; next_capture(lambda, &capture);) {
         emit(writer, OP_DUP);
         emit_short(writer, (int16_t)(capture.number - 1));
         emit_capture(lambda, &capture);
@@ -346,7 +346,7 @@ static Class *spin_class(Lambda *lambda)
     }
     if (lambda->serializable)
         write_replacement(lambda, object);
-    Buffer bytes = {0};
+    Buffer bytes = {};
     bool written = writer_finish(writer, &bytes, &thread->error);
     Class *cls =
         written && fits ? define_hidden_class(thread, lambda->from, buffer_text(&bytes), true, true) : NULL;

@@ -104,7 +104,7 @@ static void append_type(Thread *thread, Buffer *out, const Object *type)
 /* Text that no class has used is NULL, which matches no member. */
 static Symbol *find_symbol(Thread *thread, const Object *name_or_type)
 {
-    Buffer text = {0};
+    Buffer text = {};
     append_type(thread, &text, name_or_type);
     Symbol *symbol = symbol_find(thread->vm->symbols, buffer_text(&text));
     if (text.failed)
@@ -115,7 +115,7 @@ static Symbol *find_symbol(Thread *thread, const Object *name_or_type)
 
 static Method *refuse(const Request *request, ErrorKind kind, const char *before)
 {
-    Buffer message = {0};
+    Buffer message = {};
     buffer_append(&message, text_of(before));
     describe_member(&message, request->thread->vm, request->named, request->name, request->descriptor);
     fail_with(request->thread, kind, &message);
@@ -130,7 +130,7 @@ static bool constrain(const Request *request, const Class *owner)
         return false;
     if (!type)
         return true;
-    Buffer message = {0};
+    Buffer message = {};
     buffer_format(&message,
                   "loader constraint violation: when resolving ~%s.%s, the class loaders %s and %s have "
                   "different Class objects for the type %s (",
@@ -372,5 +372,5 @@ const Native member_name_natives[] = {
     OF_CLASS("java/lang/invoke/MethodHandle"),
     BIND("invoke([Ljava/lang/Object;)Ljava/lang/Object;", invoke_reflectively),
     BIND("invokeExact([Ljava/lang/Object;)Ljava/lang/Object;", invoke_reflectively),
-    {0},
+    {},
 };

@@ -67,7 +67,7 @@ bool type_adapts(Thread *thread, const Class *from, const Class *to, bool may_ca
         return may_cast || class_is_subtype(from, to);
     const Wrapper *source = wrapper_of(from);
     if (to->primitive)
-        return source ? widen(&(Value){0}, source->kind, to->primitive) : may_cast;
+        return source ? widen(&(Value){}, source->kind, to->primitive) : may_cast;
     const Class *boxed = known_class(thread, source->name);
     return boxed && class_is_subtype(boxed, to);
 }

@@ -100,7 +100,7 @@ static Angle reduce_large(double x)
             first++;
     } while (first + SIGNIFICANT_DIGITS > count);
 
-    double terms[MAX_DIGITS] = {0}, head = 0;
+    double terms[MAX_DIGITS] = {}, head = 0;
     for (int i = count - 1; i >= first; i--) {
         for (int k = 0; k < SIGNIFICANT_DIGITS && i - k >= first; k++)
             terms[i] += HALF_PI[k] * ldexp((double)q.digits[i - k], q.scale - DIGIT * (i - k));

@@ -86,6 +86,6 @@ const Native math_natives[] = {
     REPLACE("pow(DD)D", call_java_pow),
     REPLACE("fma(DDD)D", fused_double),
     REPLACE("fma(FFF)F", fused_float),
-    {0},
+    {},
 };
 // clang-format on

@@ -136,5 +136,5 @@ const Native management_natives[] = {
     BIND("getFlags([Ljava/lang/String;[Lcom/sun/management/internal/Flag;I)I", native_zero),
     OF_CLASS("jdk/internal/platform/CgroupMetrics"),
     BIND("isUseContainerSupport()Z", native_zero),
-    {0},
+    {},
 };

@@ -9,14 +9,13 @@
  * A receiver is never null; any other reference may be. The result is ignored when there is an error. */
 typedef Value NativeFunction(Thread *thread, const Value *args);
 
-#define NATIVE(name) \
-    static Value name(Thread *thread __attribute__((unused)), const Value *args __attribute__((unused)))
+#define NATIVE(name) static Value name([[maybe_unused]] Thread *thread, [[maybe_unused]] const Value *args)
 
 /* Tries a method's usual case, without running Java code or collecting. `args` are the frame's registers.
  * When it is false it has changed nothing that matters, and the method's own code runs. */
 typedef bool Shortcut(Runtime *runtime, const Value *args, Value *result);
 
-/* A table is a run of classes of the JDK, each followed by its methods, and ends with {0}:
+/* A table is a run of classes of the JDK, each followed by its methods, and ends with {}:
  *     OF_CLASS("java/lang/Object"), {"hashCode()I", hash_code}, REPLACE("toString()...", to_string)
  * A plain entry binds only a method that this JDK declares native. A class may be in several tables. */
 typedef struct Native {

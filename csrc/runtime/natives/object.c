@@ -118,7 +118,7 @@ NATIVE(max_memory)
     return long_value((int64_t)heap_stats(runtime_of(thread)).limit);
 }
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a Value's members share their low bytes");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a Value's members share their low bytes");
 
 const Native object_natives[] = {
     OF_CLASS("java/lang/Object"),
@@ -142,5 +142,5 @@ const Native object_natives[] = {
     BIND("freeMemory()J", free_memory),
     BIND("totalMemory()J", total_memory),
     BIND("maxMemory()J", max_memory),
-    {0},
+    {},
 };

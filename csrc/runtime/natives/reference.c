@@ -50,5 +50,5 @@ const Native reference_natives[] = {
 
     OF_CLASS("java/lang/Runtime"),
     BIND("gc()V", collect),
-    {0},
+    {},
 };

@@ -9,9 +9,8 @@ typedef struct Offsets {
     Class *integer_class, *long_class, *bytes_class;
 } Offsets;
 
-#define SHORTCUT(name)                                                            \
-    static bool name(Runtime *runtime __attribute__((unused)), const Value *args, \
-                     Value *result __attribute__((unused)))
+#define SHORTCUT(name) \
+    static bool name([[maybe_unused]] Runtime *runtime, const Value *args, [[maybe_unused]] Value *result)
 #define FIELD(type, object, offset) (*(type *)object_at(object, runtime->offsets->offset))
 
 bool shortcuts_prepare(Thread *thread)
@@ -463,5 +462,5 @@ const Native shortcut_natives[] = {
     HASTEN("checkFromIndexSize(III)I", check_size),
     OF_CLASS("java/lang/Class"),
     HASTEN("cast(Ljava/lang/Object;)Ljava/lang/Object;", cast),
-    {0},
+    {},
 };

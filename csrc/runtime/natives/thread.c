@@ -110,7 +110,7 @@ NATIVE(unpark)
     return give_permit(thread, args[1].o);
 }
 
-static int64_t milliseconds_since_epoch(void)
+static int64_t milliseconds_since_epoch()
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -251,5 +251,5 @@ const Native thread_natives[] = {
 
     OF_CLASS("jdk/internal/vm/ContinuationSupport"),
     BIND("isSupported0()Z", native_zero),
-    {0},
+    {},
 };

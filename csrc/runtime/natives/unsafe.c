@@ -45,7 +45,7 @@ NATIVE(named_field_offset)
     Class *cls = class_argument(thread, args[1].o);
     if (!cls || (cls->def->field_count && !prepare_fields(thread, cls)))
         return NO_VALUE;
-    Buffer name = {0};
+    Buffer name = {};
     string_append(&name, runtime_of(thread), args[2].o);
     const Field *field = NULL;
     for (uint32_t i = 0; !field && i < cls->def->field_count; i++)
@@ -275,5 +275,5 @@ const Native unsafe_natives[] = {
 
     OF_CLASS("java/util/concurrent/atomic/AtomicLong"),
     BIND("VMSupportsCS8()Z", native_true),
-    {0},
+    {},
 };

@@ -7,8 +7,6 @@
 #include "runtime/natives/natives.h"
 #include "runtime/off_heap.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* What an offset means in a class. */
 typedef struct Slot {
     const Class *cls;
@@ -285,6 +283,6 @@ const Native unsafe_access_natives[] = {
     OF_CLASS("sun/misc/Unsafe"),
     PRIMITIVE_TYPES(USER_PLAIN) WORD_TYPES(USER_WORD)
     USER_PLAIN_AS("Object", Reference, OBJECT) USER_ATOMIC_AS("Object", Reference, OBJECT)
-    {0},
+    {},
 };
 // clang-format on

@@ -166,5 +166,5 @@ const Native reflect_array_natives[] = {
         BIND("set" #name "(Ljava/lang/Object;I" kind ")V", set_##name),
     PRIMITIVE_TYPES(X)
 #undef X
-        {0},
+        {},
 };

@@ -40,7 +40,7 @@ void backtrace_fill(Thread *thread, Object *throwable)
 {
     const Frame *top = skip_own(frame_top(thread->java), throwable, TEXT("fillInStackTrace"));
     top = skip_own(top, throwable, TEXT("<init>"));
-    Sites sites = {0};
+    Sites sites = {};
     collect_sites(thread, top, false, &sites);
     int64_t length = (int64_t)sites.count + 1;
     Object *numbers = primitive_array_new(thread, 'I', length);
@@ -162,7 +162,7 @@ static Object *thread_trace(Thread *thread, const Object *object, bool hidden_to
         java = java->next;
     if (!java)
         return NULL;
-    Sites sites = {0};
+    Sites sites = {};
     collect_sites(thread, frame_top(java), hidden_too, &sites);
     Object *elements =
         array_new(thread, known_class(thread, "[Ljava/lang/StackTraceElement;"), (int64_t)sites.count);
@@ -202,5 +202,5 @@ const Native backtrace_natives[] = {
     OF_CLASS("java/lang/Thread"),
     BIND("getStackTrace0()Ljava/lang/Object;", get_stack_trace),
     BIND("dumpThreads([Ljava/lang/Thread;)[[Ljava/lang/StackTraceElement;", dump_threads),
-    {0},
+    {},
 };

@@ -46,7 +46,7 @@ static Class *host_class(Thread *thread)
     Loader *app = thread->vm->app;
     Class lookup = {.loader = app, .package = loader_package_of(app, TEXT("Python"), &thread->error)};
     Writer writer;
-    Buffer bytes = {0};
+    Buffer bytes = {};
     writer_begin(&writer, ACC_FINAL | ACC_SUPER | ACC_SYNTHETIC, TEXT("Python"), TEXT("java/lang/Object"));
     if (writer_finish(&writer, &bytes, &thread->error))
         runtime->host_class = define_hidden_class(thread, &lookup, buffer_text(&bytes), false, true);
@@ -86,5 +86,5 @@ const Native caller_natives[] = {
     BIND("getCallerClass()Ljava/lang/Class;", get_caller_class),
     OF_CLASS("java/lang/SecurityManager"),
     BIND("getClassContext()[Ljava/lang/Class;", get_class_context),
-    {0},
+    {},
 };

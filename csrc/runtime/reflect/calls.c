@@ -200,5 +200,5 @@ const Native reflective_call_natives[] = {
     REPLACE("generateConstructor(Ljava/lang/Class;Ljava/lang/reflect/Constructor;)Ljava/lang/reflect/"
             "Constructor;",
             generate_constructor),
-    {0},
+    {},
 };

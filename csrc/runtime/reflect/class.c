@@ -83,7 +83,7 @@ NATIVE(get_class_file_version)
 
 NATIVE(get_primitive_class)
 {
-    Buffer name = {0};
+    Buffer name = {};
     string_append(&name, runtime_of(thread), args[0].o);
     const char *kind = "ZBCSIJFDV";
     while (*kind && strcmp(primitive_name(*kind), buffer_string(&name)) != 0)
@@ -188,5 +188,5 @@ const Native class_natives[] = {
     OF_CLASS("java/io/ObjectStreamClass"),
     BIND("initNative()V", native_zero),
     BIND("hasStaticInitializer(Ljava/lang/Class;)Z", has_static_initializer),
-    {0},
+    {},
 };

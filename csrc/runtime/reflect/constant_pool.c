@@ -43,7 +43,7 @@ static Entry entry_of(Thread *thread, const Value *args, uint32_t tags)
         throw_new(thread, ILLEGAL_ARGUMENT, "Wrong type at constant pool index");
     else
         return (Entry){cls, cls->def->pool, index};
-    return (Entry){0};
+    return (Entry){};
 }
 
 NATIVE(get_size)
@@ -163,5 +163,5 @@ const Native constant_pool_natives[] = {
     BIND("getNameAndTypeRefIndex" AT "I", get_name_and_type_index),
     BIND("getMemberRefInfo" AT "[Ljava/lang/String;", get_member_info),
     BIND("getNameAndTypeRefInfo" AT "[Ljava/lang/String;", get_name_and_type_info),
-    {0},
+    {},
 };

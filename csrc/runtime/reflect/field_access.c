@@ -111,5 +111,5 @@ const Native field_access_natives[] = {
         REPLACE("set" word "(Ljava/lang/Object;" descriptor ")V", set),
     ACCESSORS(X)
 #undef X
-        {0},
+        {},
 };

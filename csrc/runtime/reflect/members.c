@@ -208,7 +208,7 @@ NATIVE(get_parameters)
 {
     const Method *method = reflected_method(thread, args[0].o);
     Cursor in = method ? attribute_contents(method->owner, method->def->attributes, TEXT("MethodParameters"))
-                       : (Cursor){0};
+                       : (Cursor){};
     if (!in.at)
         return NO_VALUE;
     const Pool *pool = method->owner->def->pool;
@@ -255,5 +255,5 @@ const Native member_natives[] = {
     BIND("getTypeAnnotationBytes0()[B", executable_type_annotations),
     OF_CLASS("java/lang/reflect/Field"),
     BIND("getTypeAnnotationBytes0()[B", field_type_annotations),
-    {0},
+    {},
 };

@@ -13,20 +13,20 @@ enum {
 Cursor attribute_contents(const Class *cls, uint32_t offset, Text name)
 {
     if (cls->component || cls->primitive)
-        return (Cursor){0};
+        return (Cursor){};
     AttributeWalk walk = attributes_at(cls->def, offset);
-    return attribute_find(&walk, name) ? cursor_over(walk.contents.data, walk.contents.length) : (Cursor){0};
+    return attribute_find(&walk, name) ? cursor_over(walk.contents.data, walk.contents.length) : (Cursor){};
 }
 
 Cursor java_5_attribute(const Class *cls, uint32_t offset, Text name)
 {
-    return cls->def->major >= JAVA_5_VERSION ? attribute_contents(cls, offset, name) : (Cursor){0};
+    return cls->def->major >= JAVA_5_VERSION ? attribute_contents(cls, offset, name) : (Cursor){};
 }
 
 Cursor record_attribute(const Class *cls)
 {
     return cls->def->major >= JAVA_16_VERSION ? attribute_contents(cls, cls->def->attributes, TEXT("Record"))
-                                              : (Cursor){0};
+                                              : (Cursor){};
 }
 
 Object *annotation_bytes(Thread *thread, const Class *cls, uint32_t offset, Text name)

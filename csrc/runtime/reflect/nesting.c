@@ -78,7 +78,7 @@ NATIVE(get_simple_binary_name)
 NATIVE(get_declared_classes)
 {
     Class *cls = mirror_class(args[0].o);
-    ClassList list = {0};
+    ClassList list = {};
     InnerClass row;
     for (Cursor rows = inner_classes(cls); inner_class_next(&rows, &row);) {
         Class *inner = refers_to(thread, cls, row.outer, cls) ? pool_class(thread, cls, row.inner) : NULL;
@@ -130,7 +130,7 @@ NATIVE(get_nest_host)
 NATIVE(get_nest_members)
 {
     Class *host = nest_host(thread, mirror_class(args[0].o));
-    ClassList list = {0};
+    ClassList list = {};
     list_add(thread, &list, host);
     for (uint32_t i = 0; host && i < host->def->nest_members.count; i++) {
         Class *member = listed_class(thread, host, host->def->nest_members.items[i]);
@@ -151,7 +151,7 @@ NATIVE(get_permitted_subclasses)
     Class *cls = mirror_class(args[0].o);
     if (!cls->def->sealed)
         return NO_VALUE;
-    ClassList list = {0};
+    ClassList list = {};
     for (uint32_t i = 0; i < cls->def->permitted_subclasses.count; i++) {
         Class *permitted = listed_class(thread, cls, cls->def->permitted_subclasses.items[i]);
         if (permitted)
@@ -171,5 +171,5 @@ const Native nesting_natives[] = {
     BIND("getPermittedSubclasses0()[Ljava/lang/Class;", get_permitted_subclasses),
     OF_CLASS("jdk/internal/reflect/Reflection"),
     BIND("areNestMates(Ljava/lang/Class;Ljava/lang/Class;)Z", are_nestmates),
-    {0},
+    {},
 };

@@ -27,7 +27,7 @@ static void describe_call(Message *m, MemberRef member)
     buffer_append(&m->text, TEXT("("));
     Text rest = text_slice(symbol_text(member.descriptor), 1, member.descriptor->length);
     for (const char *separator = ""; rest.data[0] != ')'; separator = ", ") {
-        Buffer type = {0};
+        Buffer type = {};
         describe_type(&type, descriptor_next(&rest));
         bool familiar = text_starts_with(buffer_text(&type), TEXT("java.lang.Object")) ||
                         text_starts_with(buffer_text(&type), TEXT("java.lang.String"));
@@ -205,5 +205,5 @@ NATIVE(get_message)
 const Native null_message_natives[] = {
     OF_CLASS("java/lang/NullPointerException"),
     BIND("getExtendedNPEMessage()Ljava/lang/String;", get_message),
-    {0},
+    {},
 };

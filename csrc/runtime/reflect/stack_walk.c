@@ -232,5 +232,5 @@ const Native stack_walk_natives[] = {
     BIND("fetchStackFrames(IJIII[Ljava/lang/Object;)I", fetch_25),
     OF_CLASS("java/lang/StackTraceElement"),
     BIND("initStackTraceElement(Ljava/lang/StackTraceElement;Ljava/lang/StackFrameInfo;)V", init_element),
-    {0},
+    {},
 };

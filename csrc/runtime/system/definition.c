@@ -63,7 +63,7 @@ static bool internal_name(Thread *thread, const Object *name, Buffer *out)
 /* A file's URL is shown as the path that it would be on a class path. */
 static const Source *label_of(Thread *thread, Loader *loader, const Object *location)
 {
-    Buffer buffer = {0};
+    Buffer buffer = {};
     string_append(&buffer, runtime_of(thread), location);
     Text name = buffer_text(&buffer);
     if (text_starts_with(name, TEXT("file:/")))
@@ -77,7 +77,7 @@ static const Source *label_of(Thread *thread, Loader *loader, const Object *loca
 static Class *define_named(Thread *thread, Loader *loader, const Object *name, Text bytes, Object *domain,
                            const Source *source)
 {
-    Buffer request = {0};
+    Buffer request = {};
     /* A loader tends to give one domain to many classes in a row. */
     bool kept = !domain || (loader && loader->defined.count &&
                             loader->defined.items[loader->defined.count - 1]->domain == domain);
@@ -120,7 +120,7 @@ NATIVE(define_through_lookup)
         return throw_null_pointer(thread);
     Class *lookup = mirror_class(args[LOOKUP].o), *cls = NULL;
     Text bytes = array_range(thread, args + BYTES);
-    Buffer name = {0};
+    Buffer name = {};
     if (!(args[FLAGS].i & DEFINE_HIDDEN))
         cls = define_named(thread, lookup->loader, args[NAME].o, bytes, args[DOMAIN].o, lookup->source);
     else if (internal_name(thread, args[NAME].o, &name))
@@ -149,7 +149,7 @@ static Class *write_and_define(Thread *thread, const char *name, const char *sup
         else
             writer_field(&writer, member->flags, text_of(member->name), text_of(member->descriptor));
     }
-    Buffer bytes = {0};
+    Buffer bytes = {};
     Class *cls = writer_finish(&writer, &bytes, &thread->error)
                      ? define_for_java(thread, thread->vm->boot, text_of(name), buffer_text(&bytes), NULL)
                      : NULL;
@@ -183,5 +183,5 @@ const Native definition_natives[] = {
     BIND("defineClass2(Ljava/lang/ClassLoader;Ljava/lang/String;Ljava/nio/ByteBuffer;IILjava/security/"
          "ProtectionDomain;Ljava/lang/String;)Ljava/lang/Class;",
          define_from_buffer),
-    {0},
+    {},
 };

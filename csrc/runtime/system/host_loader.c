@@ -10,7 +10,7 @@ static Value class_or_exception(Thread *thread, const Value *args, LoaderHook *h
 {
     if (!args[1].o)
         return throw_null_pointer(thread);
-    Buffer request = {0};
+    Buffer request = {};
     Loader *loader = loader_of_object(thread, args[0].o);
     Class *cls =
         request_of_string(thread, args[1].o, &request) ? how(thread, loader, buffer_text(&request)) : NULL;
@@ -39,8 +39,8 @@ NATIVE(find_class)
 /* Whether the host overrides one of the four resource methods, or failed. Then `result` is the method's. */
 static bool ask_host(Thread *thread, const Value *args, const char *method, bool all, Value *result)
 {
-    Buffer name = {0};
-    ServedList served = {0};
+    Buffer name = {};
+    ServedList served = {};
     Loader *loader = loader_of_object(thread, args[0].o);
     bool overridden = false;
     if (resource_name(thread, args[1].o, &name) && !loader->made_in_java) {
@@ -79,8 +79,8 @@ NATIVE(find_resources)
 /* The loaders to ask for a resource: the parent and the loader itself, in its own order. */
 static Route resource_route(Thread *thread, const Value *args)
 {
-    Route route = {0};
-    Buffer name = {0};
+    Route route = {};
+    Buffer name = {};
     Loader *loader = loader_of_object(thread, args[0].o);
     if (resource_name(thread, args[1].o, &name))
         route_resource(thread, loader, buffer_text(&name), &route);
@@ -142,7 +142,7 @@ static const InjectedMember members[] = {
     {ACC_PUBLIC, "getResources", "(Ljava/lang/String;)Ljava/util/Enumeration;", get_resources},
     {ACC_PROTECTED, "findResource", "(Ljava/lang/String;)Ljava/net/URL;", find_resource},
     {ACC_PROTECTED, "findResources", "(Ljava/lang/String;)Ljava/util/Enumeration;", find_resources},
-    {0},
+    {},
 };
 
 Object *host_loader_new(Thread *thread, Loader *loader)

@@ -69,7 +69,7 @@ static Class *load_class_in_java(Thread *thread, Loader *loader, Text request)
 /* Messages name it as the JDK's own do. */
 static void take_label(Thread *thread, Loader *loader, const Object *object)
 {
-    Buffer label = {0};
+    Buffer label = {};
     string_append(&label, runtime_of(thread), GET(thread, object, "java/lang/ClassLoader.nameAndId").o);
     if (label.length && !label.failed) {
         free(loader->label);
@@ -83,7 +83,7 @@ static Loader *adopt(Thread *thread, Object *object)
     Loader *parent = thread_check_stack(thread)
                          ? loader_of_object(thread, GET(thread, object, "java/lang/ClassLoader.parent").o)
                          : NULL;
-    Buffer type = {0}, name = {0};
+    Buffer type = {}, name = {};
     buffer_format(&type, "~%s", object->cls->name->text);
     string_append(&name, runtime_of(thread), GET(thread, object, "java/lang/ClassLoader.name").o);
     Loader *loader = thread->error ? NULL
@@ -120,7 +120,7 @@ static Value mirror_or_null(Thread *thread, Class *cls)
 
 static Value look_up(Thread *thread, Object *object, const Object *name, LoaderHook *how)
 {
-    Buffer request = {0};
+    Buffer request = {};
     Loader *loader = loader_of_object(thread, object);
     Class *cls =
         name && request_of_string(thread, name, &request) ? how(thread, loader, buffer_text(&request)) : NULL;
@@ -128,7 +128,7 @@ static Value look_up(Thread *thread, Object *object, const Object *name, LoaderH
     return mirror_or_null(thread, cls);
 }
 
-static Class *recorded(Thread *thread __attribute__((unused)), Loader *loader, Text request)
+static Class *recorded(Thread *, Loader *loader, Text request)
 {
     return loader_find_loaded(loader, request);
 }
@@ -162,7 +162,7 @@ NATIVE(for_name)
 {
     if (!args[0].o)
         return throw_null_pointer(thread);
-    Buffer request = {0};
+    Buffer request = {};
     Loader *loader = loader_of_object(thread, args[2].o);
     Class *cls = NULL;
     if (request_of_string(thread, args[0].o, &request)) {
@@ -192,5 +192,5 @@ const Native loaders_natives[] = {
     REPLACE("findClassInModuleOrNull(Ljdk/internal/loader/BuiltinClassLoader$LoadedModule;Ljava/lang/"
             "String;)Ljava/lang/Class;",
             find_in_module),
-    {0},
+    {},
 };

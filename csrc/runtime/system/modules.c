@@ -35,7 +35,7 @@ static Package *package_named(Thread *thread, Loader *loader, const Object *name
 
 static const char *copy_string(Thread *thread, Loader *loader, const Object *string)
 {
-    Buffer text = {0};
+    Buffer text = {};
     string_append(&text, runtime_of(thread), string);
     const char *copy = text.failed ? NULL : arena_string(&loader->arena, buffer_text(&text));
     buffer_free(&text);
@@ -89,7 +89,7 @@ typedef VECTOR(Package *) Packages;
 
 static void gather_packages(Thread *thread, Loader *loader, const Object *names, Packages *packages)
 {
-    Buffer scratch = {0};
+    Buffer scratch = {};
     for (int32_t i = 0; names && i < names->length && !thread->error; i++) {
         Package *package = package_named(thread, loader, array_get(names, (size_t)i), &scratch);
         if (package && !VECTOR_PUSH(packages, package))
@@ -103,7 +103,7 @@ NATIVE(define_module)
     Boot *boot = boot_of(thread);
     Object *object = args[0].o;
     Loader *loader = loader_of_module(thread, object);
-    Packages packages = {0};
+    Packages packages = {};
     if (loader)
         gather_packages(thread, loader, args[4].o, &packages);
     const Module *module = !boot->layer_ready && packages.count ? packages.items[0]->module : NULL;
@@ -184,7 +184,7 @@ static Package *exported_package(Thread *thread, const Value *args)
 {
     if (!changing_module(thread, args[0].o))
         return NULL;
-    Buffer scratch = {0};
+    Buffer scratch = {};
     Package *package = package_named(thread, loader_of_module(thread, args[0].o), args[1].o, &scratch);
     buffer_free(&scratch);
     return package;
@@ -224,5 +224,5 @@ const Native modules_natives[] = {
     BIND("addExportsToAllUnnamed0(Ljava/lang/Module;Ljava/lang/String;)V", add_exports_to_unnamed),
     OF_CLASS("jdk/internal/loader/BootLoader"),
     BIND("setBootLoaderUnnamedModule0(Ljava/lang/Module;)V", native_zero),
-    {0},
+    {},
 };

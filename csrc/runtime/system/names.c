@@ -26,7 +26,7 @@ Object *string_of_buffer(Thread *thread, Buffer *buffer)
 
 Object *string_of_request(Thread *thread, Text request)
 {
-    Buffer name = {0};
+    Buffer name = {};
     describe_request(&name, request);
     return string_of_buffer(thread, &name);
 }
@@ -35,7 +35,7 @@ bool resource_name(Thread *thread, const Object *name, Buffer *out)
 {
     if (!name)
         throw_null_pointer(thread);
-    Buffer modified = {0};
+    Buffer modified = {};
     string_append(&modified, runtime_of(thread), name);
     unicode_append_standard(out, buffer_text(&modified));
     out->failed |= modified.failed;

@@ -70,7 +70,7 @@ static Object *package_from_manifest(Thread *thread, Object *loader, const Packa
                                              "Specification-Vendor",   "Implementation-Title",
                                              "Implementation-Version", "Implementation-Vendor"};
     Value arguments[COUNT_OF(attributes) + 3] = {object_value(name)}, *next = arguments + 1;
-    Buffer section = {0};
+    Buffer section = {};
     unicode_append_standard(&section, symbol_text(package->name));
     buffer_append(&section, TEXT("/"));
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
@@ -151,7 +151,7 @@ NATIVE(defined_package)
 {
     if (!args[1].o)
         return throw_new(thread, "java/lang/NullPointerException", "name cannot be null");
-    Buffer name = {0};
+    Buffer name = {};
     const Loader *loader = loader_of_object(thread, args[0].o);
     if (request_of_string(thread, args[1].o, &name))
         show_package(thread, args[0].o, find_package(loader, buffer_text(&name)));
@@ -178,7 +178,7 @@ NATIVE(package_stream)
 
 NATIVE(boot_package_location)
 {
-    Buffer name = {0};
+    Buffer name = {};
     string_append(&name, runtime_of(thread), args[0].o);
     const Package *package = find_package(thread->vm->boot, buffer_text(&name));
     buffer_clear(&name);
@@ -221,5 +221,5 @@ const Native packages_natives[] = {
     OF_CLASS("jdk/internal/loader/BootLoader"),
     BIND("getSystemPackageLocation(Ljava/lang/String;)Ljava/lang/String;", boot_package_location),
     BIND("getSystemPackageNames()[Ljava/lang/String;", boot_package_names),
-    {0},
+    {},
 };

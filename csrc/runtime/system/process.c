@@ -78,7 +78,7 @@ NATIVE(find_signal)
         X(TTOU), X(URG),  X(XCPU), X(XFSZ), X(VTALRM), X(PROF), X(WINCH), X(IO),   X(SYS),
 #undef X
     };
-    Buffer name = {0};
+    Buffer name = {};
     string_append(&name, runtime_of(thread), args[0].o);
     int number = -1;
     for (size_t i = 0; i < COUNT_OF(signals); i++)
@@ -92,7 +92,7 @@ NATIVE(map_library_name)
 {
     if (!args[0].o)
         return throw_null_pointer(thread);
-    Buffer name = {0};
+    Buffer name = {};
     buffer_append(&name, TEXT("lib"));
     string_append(&name, runtime_of(thread), args[0].o);
     buffer_append(&name, TEXT(".so"));
@@ -105,7 +105,7 @@ NATIVE(load_library)
     const Module *module = args[0].o ? mirror_class(args[0].o)->package->module : NULL;
     if (module && module->role != ROLE_CUSTOM)
         return NO_VALUE;
-    Buffer name = {0};
+    Buffer name = {};
     string_append(&name, runtime_of(thread),
                   CALL(thread, "java/lang/Object.toString()Ljava/lang/String;", args[1]).o);
     throw_new(thread, "java/lang/UnsatisfiedLinkError",
@@ -151,5 +151,5 @@ const Native process_natives[] = {
          native_zero),
     OF_CLASS("jdk/internal/vm/ForeignLinkerSupport"),
     BIND("isSupported0()Z", native_zero),
-    {0},
+    {},
 };

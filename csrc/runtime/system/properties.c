@@ -99,7 +99,7 @@ static Object *strings_new(Thread *thread, int64_t length)
 
 NATIVE(vm_properties)
 {
-    Pairs pairs = {0};
+    Pairs pairs = {};
     gather_vm_properties(thread, &pairs);
     if (pairs.text.failed)
         fail_no_memory(&thread->error);
@@ -181,7 +181,7 @@ NATIVE(platform_properties)
         strings_new(thread, GET(thread, NULL, "jdk/internal/util/SystemProps$Raw.FIXED_LENGTH").i);
     for (size_t i = 0; i < COUNT_OF(fixed_platform_properties); i++)
         place(thread, array, fixed_platform_properties[i].name, text_of(fixed_platform_properties[i].value));
-    struct utsname system = {0};
+    struct utsname system = {};
     uname(&system);
     place(thread, array, INDEX("os_name"), text_of(system.sysname));
     place(thread, array, INDEX("os_version"), text_of(system.release));
@@ -197,5 +197,5 @@ const Native properties_natives[] = {
     OF_CLASS("jdk/internal/util/SystemProps$Raw"),
     BIND("vmProperties()[Ljava/lang/String;", vm_properties),
     BIND("platformProperties()[Ljava/lang/String;", platform_properties),
-    {0},
+    {},
 };

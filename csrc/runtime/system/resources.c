@@ -36,8 +36,8 @@ Value list_as_answer(Thread *thread, Value list, bool all)
 static Value find_own(Thread *thread, const Value *args, bool all)
 {
     Loader *loader = loader_of_object(thread, args[0].o);
-    Buffer name = {0};
-    EntryList entries = {0};
+    Buffer name = {};
+    EntryList entries = {};
     if (resource_name(thread, args[1].o, &name))
         search_files(thread, loader, buffer_text(&name), all ? ALL_RESOURCES : FIRST_RESOURCE, &entries);
     Value list = list_new(thread);
@@ -79,7 +79,7 @@ static bool find_for_module(Thread *thread, const Value *args, Buffer *name, Ent
     if (!args[1].o)
         return loader->path && classpath_find(loader->path, buffer_text(name), entry, &thread->error) &&
                entry->source;
-    Buffer module = {0};
+    Buffer module = {};
     string_append(&module, runtime_of(thread), args[1].o);
     bool found = find_in_module(thread, loader, buffer_text(&module), buffer_text(name), entry);
     buffer_free(&module);
@@ -88,7 +88,7 @@ static bool find_for_module(Thread *thread, const Value *args, Buffer *name, Ent
 
 NATIVE(module_resource)
 {
-    Buffer name = {0};
+    Buffer name = {};
     Entry entry;
     Object *url = find_for_module(thread, args, &name, &entry)
                       ? entry_url(thread, loader_of_object(thread, args[0].o), &entry, buffer_text(&name))
@@ -99,7 +99,7 @@ NATIVE(module_resource)
 
 NATIVE(module_resource_stream)
 {
-    Buffer name = {0};
+    Buffer name = {};
     Entry entry;
     bool found = find_for_module(thread, args, &name, &entry);
     buffer_free(&name);
@@ -115,8 +115,8 @@ static Object *read_from_jar(Thread *thread, const Value *args)
     Loader *app = thread->vm->app;
     if (args[0].o != app->object)
         return NULL;
-    Buffer name = {0};
-    EntryList entries = {0};
+    Buffer name = {};
+    EntryList entries = {};
     Loader *order[] = {thread->vm->boot, thread->vm->platform, app};
     resource_name(thread, args[1].o, &name);
     for (size_t i = 0; i < COUNT_OF(order) && !entries.count && !thread->error; i++)
@@ -158,5 +158,5 @@ const Native resources_natives[] = {
     REPLACE("findResource(Ljava/lang/String;Ljava/lang/String;)Ljava/net/URL;", module_resource),
     REPLACE("findResourceAsStream(Ljava/lang/String;Ljava/lang/String;)Ljava/io/InputStream;",
             module_resource_stream),
-    {0},
+    {},
 };

@@ -28,7 +28,7 @@ NATIVE(set_err)
     return NO_VALUE;
 }
 
-static struct timespec wall_clock(void)
+static struct timespec wall_clock()
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -46,8 +46,7 @@ NATIVE(nano_time_adjustment)
 {
     struct timespec now = wall_clock();
     int64_t seconds, limit = INT64_C(1) << 32;
-    if (__builtin_sub_overflow((int64_t)now.tv_sec, args[0].j, &seconds) || seconds >= limit ||
-        seconds <= -limit)
+    if (ckd_sub(&seconds, (int64_t)now.tv_sec, args[0].j) || seconds >= limit || seconds <= -limit)
         return long_value(-1);
     return long_value(seconds * NANOSECONDS + now.tv_nsec);
 }
@@ -171,5 +170,5 @@ const Native system_natives[] = {
     BIND("getStackAccessControlContext()Ljava/security/AccessControlContext;", native_zero),
     BIND("getInheritedAccessControlContext()Ljava/security/AccessControlContext;", native_zero),
     BIND("ensureMaterializedForStackWalk(Ljava/lang/Object;)V", native_zero),
-    {0},
+    {},
 };

@@ -29,7 +29,7 @@ Object *string_of_buffer(Thread *thread, Buffer *buffer);
 /* The java.lang.Module of a class; NULL while the boot has yet to define it. */
 Object *class_module_object(Thread *thread, const Class *cls);
 
-/* A member of a class that the VM adds to the boot loader. A list of them ends with {0}. */
+/* A member of a class that the VM adds to the boot loader. A list of them ends with {}. */
 typedef struct InjectedMember {
     uint16_t flags;
     const char *name, *descriptor;

@@ -26,7 +26,7 @@ static const InjectedMember connection_members[] = {
     {ACC_PUBLIC, "connect", "()V", native_zero},
     {ACC_PUBLIC, "getInputStream", "()Ljava/io/InputStream;", connection_stream},
     {ACC_PUBLIC, "getContentLengthLong", "()J", connection_length},
-    {0},
+    {},
 };
 
 /* A URL that was made relative to one of ours has its handler, and names another of the loader's files. */
@@ -69,13 +69,13 @@ static const InjectedMember handler_members[] = {
     {ACC_PRIVATE, "path", "Ljava/lang/String;", NULL},
     {ACC_PRIVATE, "bytes", "[B", NULL},
     {ACC_PROTECTED, "openConnection", "(Ljava/net/URL;)Ljava/net/URLConnection;", open_connection},
-    {0},
+    {},
 };
 
 /* The text, with what a URL's path cannot hold escaped. */
 PRINTF_LIKE(2, 3) static Value encoded(Thread *thread, const char *format, ...)
 {
-    Buffer text = {0};
+    Buffer text = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vformat(&text, format, arguments);
@@ -151,7 +151,7 @@ static Object *jar_url(Thread *thread, const Loader *loader, const Entry *entry,
 
 Object *entry_bytes(Thread *thread, const Entry *entry)
 {
-    Reader reader = {0};
+    Reader reader = {};
     Text bytes;
     Object *array = !thread->error && entry_read(entry, &reader, &bytes, &thread->error)
                         ? bytes_new(thread, bytes)

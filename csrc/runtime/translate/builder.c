@@ -149,13 +149,13 @@ void emit_branch(Builder *builder, Operation operation, uint32_t a, int32_t othe
 void emit_jump(Builder *builder, uint32_t label)
 {
     uint32_t head = builder->labels[label];
-    Instruction test = head && head <= builder->code.count ? builder->code.items[head - 1] : (Instruction){0};
+    Instruction test = head && head <= builder->code.count ? builder->code.items[head - 1] : (Instruction){};
     if (test.operation < DO_IF_EQ || test.operation >= DO_LOOP_EQ) {
         add_transfer(builder, instruction_of(head ? DO_LOOP : DO_GOTO, 0, 0, 0), label, 0);
         return;
     }
     /* A loop that starts with its test repeats the opposite test at its end, which saves the jump. */
-    _Static_assert(CONDITION_COUNT % 2 == 0, "each condition is beside its opposite");
+    static_assert(CONDITION_COUNT % 2 == 0, "each condition is beside its opposite");
     uint32_t exit = (uint32_t)test.x.value.j;
     test.operation = (uint16_t)(DO_LOOP_EQ + ((test.operation - DO_IF_EQ) ^ 1));
     add_transfer(builder, test, ~(int64_t)head, LEADS_ON);

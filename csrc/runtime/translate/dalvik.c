@@ -62,7 +62,7 @@ static void compute(Dalvik *t)
 static void invoke(Dalvik *t)
 {
     const DexInstruction *call = &t->instruction;
-    uint16_t named[NAMED_ARGUMENTS] = {0};
+    uint16_t named[NAMED_ARGUMENTS] = {};
     uint32_t count = call->register_count, rest = count > NAMED_ARGUMENTS ? operand(t, NAMED_ARGUMENTS) : 0;
     for (uint32_t i = 0; i < count && i < NAMED_ARGUMENTS; i++)
         named[i] = (uint16_t)operand(t, i);

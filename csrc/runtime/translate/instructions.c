@@ -163,7 +163,7 @@ static void invoke(Translator *t, Opcode opcode, uint32_t index)
     }
     uint32_t slots = signature->slots + (opcode != OP_INVOKESTATIC && opcode != OP_INVOKEDYNAMIC);
     uint32_t first = t->depth - slots;
-    uint16_t named[NAMED_ARGUMENTS] = {0};
+    uint16_t named[NAMED_ARGUMENTS] = {};
     if (slots > NAMED_ARGUMENTS)
         settle_from(t, first + NAMED_ARGUMENTS);
     for (uint32_t i = slots; i-- > 0;) {

@@ -90,7 +90,7 @@ static void note_getter(Routine *routine)
 NATIVE(unsatisfied)
 {
     const Method *method = frame_method(frame_top(thread->java));
-    Buffer message = {0};
+    Buffer message = {};
     describe_member(&message, thread->vm, method->owner, method->def->name, method->def->descriptor);
     fail_with(thread, method->def->flags & ACC_NATIVE ? ERROR_UNSATISFIED_LINK : ERROR_ABSTRACT_METHOD,
               &message);
