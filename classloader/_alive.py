@@ -3,10 +3,10 @@
 import gc
 import sys
 from collections.abc import Iterator, Mapping
-from inspect import CO_OPTIMIZED
 from types import CellType, FunctionType
 
 from ._core import Class, ClassLoader, JavaObject, class_of
+lazy from ._html import escape
 
 # How many containers and attributes may lie between a variable and what it holds.
 _DEPTH = 4
@@ -24,8 +24,6 @@ class Retention(list[str]):
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        from .display import escape
-
         return f"<ol>{''.join(f'<li><code>{escape(step)}</code></li>' for step in self)}</ol>"
 
 
@@ -68,11 +66,7 @@ def _namespaces() -> Iterator[tuple[str, Mapping[str, object]]]:
     for frame in [sys._getframe(), *sys._current_frames().values()]:
         while frame:
             if frame.f_globals is not globals():
-                names = frame.f_locals
-                yield frame.f_code.co_name, names
-                # Before 3.13 a function's locals are a copy that its frame keeps, which would hold them.
-                if frame.f_code.co_flags & CO_OPTIMIZED and isinstance(names, dict):
-                    names.clear()
+                yield frame.f_code.co_name, frame.f_locals
             frame = frame.f_back  # type: ignore[assignment]
     for name, module in list(sys.modules.items()):
         yield name, getattr(module, "__dict__", {})

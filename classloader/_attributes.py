@@ -3,15 +3,12 @@
 import struct
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from . import classfile as cf
 from ._errors import ClassFormatError, LimitError
+lazy from ._core import _Contents
 
-if TYPE_CHECKING:
-    from ._core import _Contents
-
-T = TypeVar("T")
 type Raw = list[tuple[str, bytes]]
 
 MAX_ANNOTATION_DEPTH = 64
@@ -103,7 +100,7 @@ class _Reader:
     def unpack(self, layout: str) -> tuple[int, ...]:
         return struct.unpack(">" + layout, self.take(struct.calcsize(">" + layout)))
 
-    def table(self, read: Callable[[], T], count: int | None = None) -> list[T]:
+    def table[T](self, read: Callable[[], T], count: int | None = None) -> list[T]:
         return [read() for _ in range(self.u2() if count is None else count)]
 
     def constant(self, kind: str | None = None) -> cf.Constant:

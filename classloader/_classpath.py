@@ -2,18 +2,19 @@
 
 import os
 import sys
+lazy import re
+lazy import warnings
+lazy from collections.abc import Callable, Iterable, Iterator, Mapping
+lazy from typing import Any
+lazy from urllib.parse import unquote
 
 from ._errors import ClassPathWarning
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Mapping
-    from typing import Any
+type StrPath = str | os.PathLike[str]
+type Files = Mapping[str, bytes | bytearray | memoryview | str]
+type ClassPath = StrPath | Files | Iterable[ClassPath] | None
+type Entry = str | dict[str, bytes]
 
-    type StrPath = str | os.PathLike[str]
-    type Files = Mapping[str, bytes | bytearray | memoryview | str]
-    type ClassPath = StrPath | Files | Iterable["ClassPath"] | None
-    type Entry = str | dict[str, bytes]
 
 CLASS_MAGIC = b"\xca\xfe\xba\xbe"
 
@@ -58,8 +59,6 @@ def _names_class(key: str, data: bytes) -> bool:
 
 def warn(message: str) -> None:
     """Issues a ClassPathWarning from the nearest caller outside this package."""
-    import warnings
-
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__package__") in (__package__, f"{__package__}.android"):
         level, frame = level + 1, frame.f_back
@@ -94,8 +93,6 @@ def expand(classpath: ClassPath, missing: Callable[[str, str], None] = _skip) ->
 
 def _hint(path: str) -> str:
     """The likely slip in a path that does not exist, in parentheses."""
-    import re
-
     slips = {
         r"\*(?!$)|[^/]\*": "the only wildcard is a whole name, as in lib/*",
         "\ufeff": "it holds a byte-order mark",
@@ -131,8 +128,6 @@ def flatten(classpath: ClassPath) -> Iterator[Entry]:
 
 def _split(text: str) -> list[str]:
     if text.startswith("file:/"):
-        from urllib.parse import unquote
-
         return ["/" + unquote(text.removeprefix("file:").lstrip("/"), errors="surrogateescape")]
     return [text] if os.pathsep not in text or os.path.exists(text) else text.split(os.pathsep)
 

@@ -1,11 +1,10 @@
 """Every exception and warning. The C extension makes them by name, and sets the attributes it knows."""
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
+lazy from collections.abc import Callable, Sequence
+lazy from typing import Any
 
-    from ._core import ClassLoader
+lazy from ._core import ClassLoader
+lazy from ._help import missing_class_notes
 
 __all__ = [
     "AbstractMethodError",
@@ -77,8 +76,6 @@ class _Located(Exception):
         stack = [self.java_stack] if self.java_stack else []
         if loader is None or self.target is None:
             return [*self._notes, *stack]
-        from ._help import missing_class_notes
-
         return [*self._notes, *missing_class_notes(loader, self.target), *stack]
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -6,6 +6,7 @@ from ._core import ClassLoader
 from ._help import ancestry, near_misses
 from ._records import Record
 from ._text import printable
+lazy from .display import explanation_html
 
 _WORDING = {
     "cached": "has already loaded it",
@@ -127,8 +128,6 @@ class Explanation:
         return "<Explanation, closed>" if self.asked.vm.closed else f"<{printable(self.verdict)}>"
 
     def _repr_html_(self) -> str:
-        from .display import explanation_html
-
         return explanation_html(self)
 
 

@@ -1,10 +1,8 @@
 """Tells Android's files and classes from the JVM's."""
 
 import os
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+lazy from collections.abc import Sequence
+lazy from zipfile import BadZipFile, ZipFile
 
 _DEX_MAGICS = (b"dex\n", b"cdex")
 _FRAMEWORK = ("android.", "dalvik.")
@@ -49,8 +47,6 @@ def _is_dex_archive(descriptor: int) -> bool:
     directory = os.pread(descriptor, length, start)
     if b"classes.dex" not in directory:
         return False
-    from zipfile import BadZipFile, ZipFile
-
     try:
         with open(descriptor, "rb", closefd=False) as file, ZipFile(file) as archive:
             names = archive.namelist()

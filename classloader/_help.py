@@ -2,6 +2,7 @@
 
 import os
 from _weakref import ref
+lazy from collections.abc import Iterator
 
 from ._classpath import class_file
 from ._core import ClassLoader
@@ -9,10 +10,6 @@ from ._errors import ClassPathWarning, ClosedError, JavaException, LimitError
 from ._formats import framework_hint
 from ._text import abridged, printable
 from ._vm import VM
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 _LAUNCHERS = {"BOOT-INF": "Spring Boot's launcher", "WEB-INF": "a servlet container"}
 _DOTS = "A class name has dots, not slashes."

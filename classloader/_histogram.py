@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ._text import binary_name, columns, count
+lazy from ._html import table
 
 _SHOWN = 25
 
@@ -53,8 +54,6 @@ class Histogram(list[ClassCount]):
         return columns(self._table(_SHOWN), ">>><<")
 
     def _repr_html_(self) -> str:
-        from .display_running import table
-
         head, *rows = self._table(_SHOWN)
         return table(head, rows, ">>><<", [row.bytes for row in self[:_SHOWN]])
 

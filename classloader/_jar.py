@@ -5,12 +5,9 @@ import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ._classpath import files_of
-
-if TYPE_CHECKING:
-    from ._classpath import Files, StrPath
+lazy from ._classpath import Files, StrPath
 
 _MANIFEST = "META-INF/MANIFEST.MF"
 _LINE_BYTES = 72

@@ -3,16 +3,13 @@
 import os
 import warnings
 from urllib.parse import unquote
+lazy from collections.abc import Callable
+lazy from typing import Any
 
 from ._core import Class, ClassLoader, class_of, counterpart, is_a
 from ._errors import ClassNotFoundException, ClassPathWarning, JavaException
 from ._records import LoadResult, Resource
 from ._vm import VM
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
 _URL_LOADER = "java.net.URLClassLoader"
 

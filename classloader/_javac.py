@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ._classpath import expand
 from ._errors import CompileError
@@ -14,9 +14,7 @@ from ._jar import write_jar
 from ._jdk import find_home, find_tool
 from ._text import printable
 from ._vm import entered_vm, strings
-
-if TYPE_CHECKING:
-    from ._classpath import ClassPath, StrPath
+lazy from ._classpath import ClassPath, StrPath
 
 _TOKEN = re.compile(
     r'''(?P<skip> //[^\r\n]* | /\*.*?(?:\*/|\Z) | """(?:\\.|[^\\])*?(?:"""|\Z)

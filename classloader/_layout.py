@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ._core import Class, JavaObject, class_of
 from ._text import binary_name, columns, printable
+lazy from .display_running import layout_html
 
 _PRIMITIVES = {
     "Z": ("boolean", 1),
@@ -75,8 +76,6 @@ class Layout(list[Slot]):
         return f"{self._summary()}\n{columns(self._table(), '>><<<')}"
 
     def _repr_html_(self) -> str:
-        from .display_running import layout_html
-
         return layout_html(self)
 
 

@@ -4,7 +4,7 @@ import argparse
 import shlex
 from typing import Any, NoReturn
 
-from IPython.core.error import UsageError
+lazy from IPython.core.error import UsageError
 
 from ._errors import CompileError
 from ._javac import compile
@@ -44,3 +44,8 @@ class JavaMagic:
         self._compiled.update(classes)
         self._namespace[arguments.variable] = classes
         print(f"{arguments.variable}: {printable(', '.join(classes))}")
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """Adds the `%%java` cell magic. IPython calls this for `%load_ext classloader`."""
+    shell.register_magic_function(JavaMagic(shell.user_ns), "cell", "java")

@@ -1,14 +1,11 @@
 """Java's arrays, collections and iterators under Python's protocols. JavaObject's slots call these."""
 
 import operator
+lazy from collections.abc import Iterator
+lazy from typing import Any
 
 from ._core import Class, JavaObject, class_of, counterpart, is_a
 from ._errors import JavaException
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
 
 _LONGEST_REPR = 200
 #: In the order of CPython's Py_LT to Py_GE.

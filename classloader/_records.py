@@ -3,10 +3,8 @@
 import os
 
 from ._text import columns
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ._core import Class, Field, Method
+lazy from ._core import Class, Field, Method
+lazy from ._html import table
 
 
 class Record:
@@ -103,6 +101,4 @@ class Stats(dict[str, int | float]):
         return columns(self._rows(), "<>")
 
     def _repr_html_(self) -> str:
-        from .display_running import table
-
         return table((), self._rows(), "<>")

@@ -6,15 +6,13 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ._classpath import expand, flatten, warn
 from ._core import ClassLoader
 from ._errors import ClassPathWarning, JavaException, LimitError
 from ._vm import VM
-
-if TYPE_CHECKING:
-    from ._classpath import ClassPath
+lazy from ._classpath import ClassPath
 
 Files = dict[str, bytes]
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ._text import abridged, binary_name, count, printable
+lazy from .display_running import threads_html
 
 # Thread.threadStatus, whose bits are those of JVM TI's thread states.
 _STATES = {
@@ -147,8 +148,6 @@ class ThreadDump(list[ThreadInfo]):
         return "\n\n".join(filter(None, parts)) or "No Java threads: no Java code has run."
 
     def _repr_html_(self) -> str:
-        from .display_running import threads_html
-
         return threads_html(self)
 
 

@@ -3,12 +3,11 @@
 import threading
 import weakref
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from ._text import printable
-
-if TYPE_CHECKING:
-    from ._vm import VM
+lazy from ._vm import VM
+lazy from .display_running import trace_html
 
 
 class Event(NamedTuple):
@@ -69,6 +68,4 @@ class Trace:
         return f"<Trace of {len(self.events):,} events>"
 
     def _repr_html_(self) -> str:
-        from .display_running import trace_html
-
         return trace_html(self.events)

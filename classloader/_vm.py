@@ -1,26 +1,24 @@
 """The VM as users make it, and which VM is current."""
 
 import os
+from _contextvars import ContextVar
 from _thread import RLock
-from contextvars import ContextVar
+lazy from collections.abc import Callable, Iterable, Mapping
+lazy from typing import Self
 
 from . import _core
 from ._classpath import expand, flatten
 from ._errors import ClosedError
-from ._jdk import find_home
-from ._running import methods_to_stub, runtime_options
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
-    from typing import Self
-
-    from ._classpath import ClassPath, Entry, StrPath
-    from ._help import Catalog
-    from ._histogram import Histogram
-    from ._records import Stats
-    from ._threads import ThreadDump
-    from ._trace import Trace
+lazy from ._classpath import ClassPath, Entry, StrPath
+lazy from ._help import Catalog
+lazy from ._histogram import Histogram, histogram_of
+lazy from ._jdk import find_home
+lazy from ._limits import runtime_options
+lazy from ._records import Stats
+lazy from ._running import methods_to_stub
+lazy from ._threads import ThreadDump, dump_of
+lazy from ._trace import Trace
+lazy from .display import vm_html
 
 _entered: ContextVar[tuple[VM, ...]] = ContextVar("classloader.entered", default=())
 _default: VM | None = None
@@ -101,21 +99,15 @@ class VM(_core.VM):
     @property
     def stats(self) -> Stats:
         """Counts and times so far."""
-        from ._records import Stats
-
         return Stats(self._stats())
 
     def histogram(self) -> Histogram:
         """Collects as `gc()` does, then counts the live objects of each class, as `jmap -histo:live` does."""
-        from ._histogram import histogram_of
-
         self.gc()
         return histogram_of(self._histogram())
 
     def threads(self) -> ThreadDump:
         """Each Java thread's state, frames and locks, and any deadlocks, as `jstack` gives them."""
-        from ._threads import dump_of
-
         return dump_of(self._threads())
 
     @property
@@ -125,8 +117,6 @@ class VM(_core.VM):
 
     def trace(self) -> Trace:
         """Records what happens to classes from now until the end of the `with` block."""
-        from ._trace import Trace
-
         return Trace(self)
 
     def stub(self, class_name: str | _core.Class, method: str, function: Callable[..., object]) -> None:
@@ -171,8 +161,6 @@ class VM(_core.VM):
         return "<VM, closed>" if self.closed else f"<VM on JDK {self.java_version} at {self.java_home}>"
 
     def _repr_html_(self) -> str:
-        from .display import vm_html
-
         return vm_html(self)
 
 

@@ -3,13 +3,11 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import classfile as cf
 from ._text import printable
-
-if TYPE_CHECKING:
-    from ._core import ClassFile, DexClass, DexField, DexMethod, FieldInfo, MethodInfo
+lazy from ._core import ClassFile, DexClass, DexField, DexMethod, FieldInfo, MethodInfo
 
 _INTERFACE, _ABSTRACT = 0x200, 0x400
 _SHARED_FLAGS = {1: "public", 2: "private", 4: "protected", _ABSTRACT: "abstract", 8: "static", 0x10: "final"}

@@ -1,53 +1,22 @@
-"""What notebooks show for a VM, a loader, a class and an explanation.
+"""What notebooks show for a VM, a loader, a class and an explanation."""
 
-Text takes the page's own colour and fills are translucent, so each display suits a light or a dark page.
-Styles are inline, since notebooks share one page and some strip style sheets.
-"""
-
-import html
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ._core import Class, ClassLoader, Field, Method
 from ._explain import Explanation, Step
 from ._help import ancestry
+from ._html import AMBER, BLUE, GREEN, GREY, escape, label, line, svg
 from ._state import State
-from ._text import abridged, count, printable
+from ._text import abridged, count
 from ._vm import VM
 
-GREY, BLUE, GREEN, AMBER = "#8a8f98", "#3b82f6", "#22a559", "#e08a00"
 _OUTCOME_COLOURS = {"found": GREEN, "cached": GREEN, "overridden": AMBER, "delegated": BLUE}
 _BOX_WIDTH, _BOX_HEIGHT, _ROW, _INDENT, _STEP = 330, 44, 58, 28, 74
 _MOST_LOADERS = 40
 _MOST_MEMBERS = 200
 _CELL = 'style="text-align:left;vertical-align:top;padding:2px 12px 2px 0"'
-
-
-def escape(text: object) -> str:
-    """`text` as HTML that shows it as it is."""
-    # MathJax would read what lies between the dollar signs of two nested classes as a formula.
-    return html.escape(printable(str(text))).replace("$", "<span>$</span>")
-
-
-def label(x: float, y: float, text: str, room: int, attributes: str = "") -> str:
-    """SVG text of at most `room` characters; a longer one is whole in its tooltip."""
-    text = printable(text)
-    shown, title = (text, "") if len(text) <= room else (f"{text[: room - 1]}…", text)
-    tooltip = f"<title>{html.escape(title)}</title>" if title else ""
-    return f'<text x="{x}" y="{y}" fill="currentColor" {attributes}>{html.escape(shown)}{tooltip}</text>'
-
-
-def svg(width: int, height: int, description: str, parts: Iterable[str]) -> str:
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" role="img" aria-label="{html.escape(printable(description))}" '
-        f'font-family="sans-serif" font-size="11" style="max-width:100%;height:auto">{"".join(parts)}</svg>'
-    )
-
-
-def line(path: str, attributes: str = "") -> str:
-    return f'<path d="{path}" fill="none" stroke="{GREY}" {attributes}/>'
 
 
 def _box(x: int, y: int, loader: ClassLoader, remark: str, colour: str) -> str:

@@ -1,50 +1,21 @@
-"""What notebooks show for statistics, a histogram, threads, a layout and a trace, in display.py's manner."""
+"""What notebooks show for statistics, a histogram, threads, a layout and a trace."""
 
 import html
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
-from typing import TYPE_CHECKING
 
+from ._html import AMBER, BLUE, GREEN, GREY, RED, VIOLET, escape, label, line, svg, table
 from ._text import abridged, count, printable
-from .display import AMBER, BLUE, GREEN, GREY, escape, label, line, svg
+lazy from ._layout import Layout
+lazy from ._threads import ThreadDump
+lazy from ._trace import Event
 
-if TYPE_CHECKING:
-    from ._layout import Layout
-    from ._threads import ThreadDump
-    from ._trace import Event
-
-_RED, _VIOLET = "#e5484d", "#9b6df2"
-_KIND_COLOURS = {"delegate": GREY, "define": BLUE, "link": _VIOLET, "initialize": GREEN, "unload": _RED}
+_KIND_COLOURS = {"delegate": GREY, "define": BLUE, "link": VIOLET, "initialize": GREEN, "unload": RED}
 _SLOT_COLOURS = {"header": AMBER, "field": BLUE, "elements": GREEN, "gap": GREY}
-_STATE_COLOURS = {"RUNNABLE": GREEN, "BLOCKED": _RED}
+_STATE_COLOURS = {"RUNNABLE": GREEN, "BLOCKED": RED}
 _MOST_THREADS, _MOST_LINES, _MOST_SLOTS = 100, 60, 200
 _MOST_LANES, _BINS, _BIN_WIDTH, _LEFT, _TRACK = 10, 100, 6, 250, 15
 _CODE = 'style="font-family:monospace;white-space:pre-wrap;margin:4px 0 8px 18px"'
-
-
-def table(
-    head: Sequence[str], rows: Sequence[Sequence[str]], alignments: str, bars: Sequence[int] = ()
-) -> str:
-    """`alignments` has "<" or ">" for each column. The first rows end in `bars`, drawn to one scale."""
-
-    def cells(tag: str, row: Sequence[str]) -> str:
-        sides = ("left" if side == "<" else "right" for side in alignments)
-        return "".join(
-            f'<{tag} style="text-align:{side};padding:2px 8px">{escape(cell)}</{tag}>'
-            for cell, side in zip(row, sides, strict=False)
-        )
-
-    def bar(size: int | None) -> str:
-        if not size:
-            return ""
-        return (
-            f'<td><div style="width:{120 * size // max(bars) + 1}px;height:9px;background:{BLUE}"></div></td>'
-        )
-
-    body = "".join(f"<tr>{cells('td', row)}{bar(size)}</tr>" for row, size in zip_longest(rows, bars))
-    heading = f"<thead><tr>{cells('th', head)}</tr></thead>" if head else ""
-    return f"<table>{heading}<tbody>{body}</tbody></table>"
 
 
 def _lines(lines: list[str]) -> str:
@@ -55,9 +26,7 @@ def threads_html(dump: ThreadDump) -> str:
     """Deadlocks first, then each thread with its stack, which is unfolded if the threads are few."""
     parts = []
     if deadlocks := list(dump._deadlock_lines()):
-        parts.append(
-            f'<div style="border-left:4px solid {_RED};background:{_RED}18">{_lines(deadlocks)}</div>'
-        )
+        parts.append(f'<div style="border-left:4px solid {RED};background:{RED}18">{_lines(deadlocks)}</div>')
     unfolded = ' open="open"' if len(dump) <= 12 else ""
     for thread in dump[:_MOST_THREADS]:
         colour = _STATE_COLOURS.get(thread.state, AMBER)

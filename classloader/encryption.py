@@ -8,19 +8,17 @@ import unicodedata
 import zipfile
 from pathlib import Path
 from types import EllipsisType
-from typing import TYPE_CHECKING
+
+lazy from cryptography.exceptions import InvalidTag
+lazy from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from ._classpath import files_of
 from ._core import ClassLoader, open_memfd
 from ._errors import LimitError, SecurityException
 from ._snapshot import Copied, Files, read_archive, walk
 from .loaders import URLClassLoader
-
-if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
-    from . import _classpath
-    from ._classpath import StrPath
+lazy from . import _classpath
+lazy from ._classpath import StrPath
 
 __all__ = ["EncryptedClassLoader", "encrypt"]
 
@@ -154,8 +152,6 @@ def _decrypt(path: Path, secret: bytes) -> bytes:
     cipher, expected = _derive(secret, derivation, salt)
     if not hmac.compare_digest(check, expected):
         raise refusal("the key is wrong, or the file's header was changed")
-
-    from cryptography.exceptions import InvalidTag
 
     try:
         return cipher.decrypt(nonce, data[_HEADER.size :], data[: _HEADER.size])

@@ -1,16 +1,13 @@
 """The ready-made loaders. They override no hook, so loading through them never enters Python."""
 
+lazy from collections.abc import Iterable
+lazy from types import EllipsisType
+lazy from typing import Self
+
 from ._classpath import expand
 from ._core import Class, ClassLoader, counterpart
 from ._vm import current_vm, strings
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from types import EllipsisType
-    from typing import Self
-
-    from ._classpath import ClassPath
+lazy from ._classpath import ClassPath
 
 __all__ = ["ChildFirstClassLoader", "URLClassLoader", "forName"]
 

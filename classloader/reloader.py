@@ -5,7 +5,9 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from types import EllipsisType
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self
+
+lazy import watchfiles
 
 from ._classpath import warn
 from ._core import Class, ClassLoader, parse
@@ -13,14 +15,10 @@ from ._errors import ClosedError, LimitError, LinkageError, UnsupportedClassVers
 from ._snapshot import Copied, Files, Scanner, Source
 from ._vm import current_vm, strings
 from .loaders import ChildFirstClassLoader
-
-if TYPE_CHECKING:
-    from ._classpath import ClassPath
-    from ._records import Resource
+lazy from ._classpath import ClassPath
+lazy from ._records import Resource
 
 __all__ = ["Reloader"]
-
-_Callback = TypeVar("_Callback", bound=Callable[[list[str]], object])
 
 # The VM counts only defined classes towards its next collection, and a generation holds every file.
 _BYTES_BETWEEN_COLLECTIONS = 32 << 20
@@ -84,7 +82,7 @@ class Reloader:
         """Every resource of that name that the current loader finds."""
         return self.loader.getResources(name)
 
-    def on_reload(self, callback: _Callback) -> _Callback:
+    def on_reload[C: Callable[[list[str]], object]](self, callback: C) -> C:
         """Has `callback` called with the sorted names that changed, once each new generation serves."""
         if not callable(callback):
             raise TypeError(f"a callback must be callable, not {type(callback).__name__}")
@@ -110,8 +108,6 @@ class Reloader:
 
     def watch(self, interval: float = 1.0) -> Self:
         """Refreshes in a thread until `close()`: when files change, and at least every `interval` seconds."""
-        import watchfiles
-
         if not interval > 0:
             raise ValueError(f"interval must be positive, not {interval!r}")
         milliseconds = max(1, int(interval * 1000))

@@ -10,7 +10,7 @@ import classloader as cl
 from support.builder import ClassBuilder, classes
 
 MOST_SUPERTYPES = 2000
-LIBRARY = {"", "._classpath", "._core", "._errors", "._jdk", "._running", "._vm", ".loaders"}
+LIBRARY = {"", "._classpath", "._core", "._errors", "._vm", ".loaders"}
 HELP = {"._text", ".cli", ".cli.options", ".cli.output"}
 
 
@@ -25,7 +25,7 @@ def test_starting_imports_only_what_it_needs(work, needed):
         "print(*sys.modules.keys() - before, file=sys.stderr)"
     )
     done = subprocess.run([sys.executable, "-S", "-c", script], capture_output=True, text=True, check=True)
-    imported = set(done.stderr.split()) - {"__future__", "_contextvars", "contextvars"}
+    imported = set(done.stderr.split()) - {"_contextvars"}
     assert imported == {f"classloader{name}" for name in needed}
 
 

@@ -9,8 +9,8 @@ from .loaders import (
     InMemoryDexClassLoader,
     PathClassLoader,
 )
-from .patch import PatchedClass, PatchReport, check_patch
 from .vm import VM, BootClassLoader
+lazy from .patch import PatchedClass, PatchReport, check_patch
 
 __all__ = [
     "VM",

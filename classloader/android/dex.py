@@ -1,15 +1,14 @@
 """DEX files, opened with ART's checks and read without a VM."""
 
 import os
+lazy from typing import Any
 
 from .. import _core
 from .._core import DexClass, DexField, DexMethod
+lazy from ..disassembly import render_dex
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+type Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
-    Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 __all__ = ["DexClass", "DexField", "DexFile", "DexMethod", "disassemble", "open_files", "parse"]
 
@@ -59,6 +58,4 @@ def parse(source: Source) -> list[DexFile]:
 
 def disassemble(dex_class: DexClass) -> str:
     """The class's declaration, members and code. Nothing in it can command a terminal."""
-    from ..disassembly import render_dex
-
     return render_dex(dex_class)

@@ -3,18 +3,15 @@
 import os
 from copy import copy
 from itertools import count
+lazy from collections.abc import Callable, Iterable
+lazy from typing import Any
+lazy from zipfile import ZIP_STORED, BadZipFile, ZipFile
 
 from .._classpath import flatten, warn
 from .._core import ClassLoader
 from .dex import DexFile, open_files, parse
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Any
-
-    from .._classpath import ClassPath, StrPath
-    from .._core import Class
+lazy from .._classpath import ClassPath, StrPath
+lazy from .._core import Class
 
 # The values of DexRole, in csrc/loader/dex_path.h.
 BOOT, PARENT_FIRST, DELEGATE_LAST, DELEGATE_LAST_ISOLATED = range(1, 5)
@@ -296,8 +293,6 @@ class DexPathList:
 
 
 def _is_stored(path: str) -> bool:
-    from zipfile import ZIP_STORED, BadZipFile, ZipFile
-
     archive, _, member = path.partition("!/")
     try:
         with ZipFile(archive) as opened:

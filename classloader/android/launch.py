@@ -1,17 +1,14 @@
 """The loaders that the commands, and `check`, make for a class path that has DEX files."""
 
+lazy from collections.abc import Mapping
+lazy from typing import Any
+
 from .._formats import holds_dex
 from .elements import open_strictly
 from .loaders import DelegateLastClassLoader, PathClassLoader
 from .vm import VM
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from .._classpath import Entry
-    from .._core import ClassLoader
+lazy from .._classpath import Entry
+lazy from .._core import ClassLoader
 
 
 def dex_loader(

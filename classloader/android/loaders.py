@@ -1,16 +1,13 @@
 """The loaders of dalvik.system. They override no hook, so loading through them never enters Python."""
 
+lazy from collections.abc import Iterable
+lazy from typing import Any, NoReturn
+
 from .._core import ClassLoader
 from .._errors import UnsupportedOperationException
 from .elements import DELEGATE_LAST, DELEGATE_LAST_ISOLATED, PARENT_FIRST, DexPathList, memory_elements
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any, NoReturn
-
-    from .._classpath import ClassPath, StrPath
-    from .dex import DexFile
+lazy from .._classpath import ClassPath, StrPath
+lazy from .dex import DexFile
 
 
 class BaseDexClassLoader(ClassLoader):

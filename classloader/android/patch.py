@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping
 from typing import NamedTuple
+lazy from collections.abc import Iterator
 
 from .._core import ClassLoader
 from .._text import printable
 from .elements import open_strictly
 from .loaders import BaseDexClassLoader
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from .._classpath import ClassPath
-    from ..checking.findings import Finding
-    from .elements import Element
+lazy from .._classpath import ClassPath
+lazy from ..checking.findings import Finding
+lazy from ..checking.layouts import chain_subject
+lazy from ..checking.replica import replicate
+lazy from ..checking.report import audit
+lazy from .elements import Element
 
 EFFECTIVE, LOADED, HIDDEN = "effective", "already loaded", "hidden by a parent"
 BREAKS, TAKEN = "breaks callers", "owned by another loader"
@@ -115,10 +114,6 @@ def _foresee(
     loader: BaseDexClassLoader, first: list[Element], names: list[str]
 ) -> tuple[list[Finding], dict[str, str]]:
     """The failures of a copy of `loader` with `first` put first, and which `names` its parents have."""
-    from ..checking.layouts import chain_subject
-    from ..checking.replica import replicate
-    from ..checking.report import audit
-
     replica = replicate(loader, None)
     assert isinstance(replica, BaseDexClassLoader)
     with replica.vm:

@@ -1,16 +1,13 @@
 """A VM whose boot loader stands for Android's."""
 
+lazy from typing import Any
+
 from .. import _vm
 from .._classpath import expand
 from .._core import ClassLoader
 from .._formats import holds_dex
 from .elements import BOOT, install, open_elements
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .._classpath import ClassPath, Entry
+lazy from .._classpath import ClassPath, Entry
 
 
 class VM(_vm.VM):

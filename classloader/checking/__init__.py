@@ -1,12 +1,12 @@
 """`check`: every linkage failure of a class path, with its cause and its fix."""
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+lazy from collections.abc import Iterable
+lazy from contextlib import nullcontext
 
-    from .._classpath import ClassPath, StrPath
-    from .._core import ClassLoader
-    from .report import Report
+from .._classpath import ClassPath, StrPath
+from .._core import ClassLoader
+lazy from .layouts import readable, subject_of
+lazy from .report import Report, audit
 
 
 def check(
@@ -21,12 +21,6 @@ def check(
     would take it, and the entries beside a war are its container's. `entry` names the classes that the
     application starts from. `baseline` is the path of an earlier `report.save(path)`.
     """
-    from contextlib import nullcontext
-
-    from .._core import ClassLoader
-    from .layouts import readable, subject_of
-    from .report import audit
-
     subject = subject_of(target, entry, java_home)
     with subject.loader.vm, nullcontext() if isinstance(target, ClassLoader) else readable(subject.loader):
         return audit(subject, baseline)

@@ -13,7 +13,7 @@ _FIELDS = ("error", "class_name", "method", "target", "target_descriptor")
 # Compilers number lambdas, accessors and anonymous classes: lambda$run$0, A$1, run$lambda-0, fn__123.
 _SERIAL = re.compile(r"(\$|\$lambda-|__)\d+")
 
-Known = dict[tuple[str, ...], int]  # each identity's gravest severity, as an index
+type Known = dict[tuple[str, ...], int]  # each identity's gravest severity, as an index
 
 
 def _identity(values: Iterable[str | None]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from .._text import abridged
 from .findings import SEVERITIES, TWICE, Cause, Finding, Setting
 
-_Key = tuple[str, str | None, str | None]
+type _Key = tuple[str, str | None, str | None]
 _GRAVITY = {severity: rank for rank, severity in enumerate(SEVERITIES)}
 _ABSENCES = ("NoClassDefFoundError", "ClassNotFoundException", "ServiceConfigurationError")
 _LONGEST_DOMAIN = 3  # com, org, io: a first segment that says nothing about the library

@@ -1,13 +1,10 @@
 """A report as JSON. docs/check.md describes the document."""
 
 import json
-from typing import TYPE_CHECKING
 
 from .baseline import VERSION
 from .findings import Finding
-
-if TYPE_CHECKING:
-    from .report import Report
+lazy from .report import Report
 
 _ATTRIBUTES = (
     *("severity", "reason", "error", "message", "notes", "class_name", "method", "descriptor", "line"),

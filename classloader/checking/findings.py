@@ -5,6 +5,7 @@ from typing import NamedTuple
 from .._text import printable
 from .artifacts import Artifact
 from .faults import Fault, Frame
+lazy from .fixes import fix
 
 #: Gravest first.
 SEVERITIES = ("error", "warning", "info")
@@ -111,8 +112,6 @@ class Finding:
     @property
     def fix(self) -> str | None:
         """What to change, in a sentence, when that can be known."""
-        from .fixes import fix
-
         return fix(self)
 
     @property

@@ -4,6 +4,8 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+lazy from collections.abc import Iterable, Mapping
+lazy from typing import Any
 
 from .._classpath import Matched, expand, refuse, warn
 from .._core import ClassLoader
@@ -14,13 +16,9 @@ from .._vm import VM, strings
 from ..loaders import ChildFirstClassLoader, URLClassLoader
 from .package import Package
 from .subject import Subject
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-    from typing import Any
-
-    from .._classpath import ClassPath, Entry, StrPath
+lazy from .._classpath import ClassPath, Entry, StrPath
+lazy from ..android.launch import application_loader
+lazy from .replica import replicate
 
 # A web application cannot replace the APIs that its container implements (Servlet specification, 10.7.2),
 # nor the container itself.
@@ -51,8 +49,6 @@ def subject_of(
 
 
 def _loader_subject(target: ClassLoader, names: list[str], java_home: StrPath | None) -> Subject:
-    from .replica import replicate
-
     # Looking for an entry can run an override that keeps state, so the scan gets a replica of its own.
     probe = replicate(target, java_home)
     with probe.vm, warnings.catch_warnings(action="ignore", category=ClassPathWarning):
@@ -63,8 +59,6 @@ def _loader_subject(target: ClassLoader, names: list[str], java_home: StrPath | 
 def lay_out(application: list[Entry], provided: list[Entry], options: Mapping[str, Any]) -> Subject:
     """`provided` is what the environment adds to the application, and `options` are those of `VM`."""
     if "boot_classpath" in options or is_android(application):
-        from ..android.launch import application_loader
-
         return chain_subject(application_loader(application + provided, options), "Android application")
     wars = [entry for entry in application if isinstance(entry, str) and _is_war(entry)]
     if len(wars) > 1:

@@ -2,18 +2,14 @@
 
 import os
 import warnings
+lazy from typing import Self
 
 from .._classpath import refuse
 from .._core import read_manifest
 from .._errors import ClassPathWarning
 from .._text import encoding_mark
 from .._vm import VM
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Self
-
-    from .._classpath import StrPath
+lazy from .._classpath import StrPath
 
 _LIBRARY_HEADERS = ("bundle-symbolicname", "implementation-title", "implementation-version")
 

@@ -1,17 +1,14 @@
-"""A report as HTML: no script and no other file. Styles are inline, for the reasons given in display.py."""
+"""A report as HTML: no script and no other file."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from .._html import AMBER, GREEN, GREY, RED, escape
 from .._text import count
-from ..display import escape
 from .findings import Cause, Finding, Setting
 from .summary import frames, overlaps, scope, tally, verdict
+lazy from .report import Report
 
-if TYPE_CHECKING:
-    from .report import Report
-
-_COLOURS = {"error": "#e5484d", "warning": "#e08a00", "info": "#8a8f98", "ok": "#22a559"}
+_COLOURS = {"error": RED, "warning": AMBER, "info": GREY, "ok": GREEN}
 _CODE = "font:12px/1.5 ui-monospace,monospace"
 _OPEN_CAUSES = 5
 _MOST_IN_PAGE, _MOST_IN_NOTEBOOK = 100, 10  # findings of one cause

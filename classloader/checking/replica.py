@@ -2,18 +2,14 @@
 
 from copy import copy
 from types import CellType, FunctionType, MethodType
+lazy from typing import Any
 
 from .._classpath import class_file
 from .._core import Class, ClassLoader
 from .._errors import JavaException
 from .._help import ancestry
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .._classpath import StrPath
-    from .._vm import VM
+lazy from .._classpath import StrPath
+lazy from .._vm import VM
 
 
 def replicate(loader: ClassLoader, java_home: StrPath | None) -> ClassLoader:

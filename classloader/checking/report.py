@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
+lazy from fnmatch import fnmatchcase
 
 from .._core import ClassLoader
 from .._help import ancestry
@@ -16,6 +17,10 @@ from .findings import SEVERITIES, TWICE, Cause, Duplicate, Finding, Setting
 from .severity import judge_all
 from .shadows import Shadows
 from .subject import Subject
+lazy from .baseline import demote, dumps, load
+lazy from .export import to_json
+lazy from .page import fragment, page
+lazy from .summary import summary
 
 __all__ = ["Finding", "Report", "audit"]
 
@@ -72,26 +77,18 @@ class Report:
 
     def summary(self, verbose: bool = False) -> str:
         """One screen of text; with `verbose`, every cause, finding and duplicate."""
-        from .summary import summary
-
         return summary(self, verbose)
 
     def to_json(self) -> str:
         """Everything, as a versioned JSON document."""
-        from .export import to_json
-
         return to_json(self)
 
     def to_html(self) -> str:
         """One page that needs no other file."""
-        from .page import page
-
         return page(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a baseline for later checks; or the page, if `path` ends in `.html`."""
-        from .baseline import dumps
-
         path = os.path.expanduser(path)
         text = self.to_html() if path.lower().endswith((".html", ".htm")) else dumps(self.findings)
         with open(path, "w", encoding="utf-8", newline="\n") as file:
@@ -114,14 +111,10 @@ class Report:
         return f"<Report: {count(errors, 'error')}, {count(warnings, 'warning')}, {infos:,} info>"
 
     def _repr_html_(self) -> str:
-        from .page import fragment
-
         return fragment(self)
 
 
 def _matches(name: str, actual: object, wanted: object) -> bool:
-    from fnmatch import fnmatchcase
-
     if isinstance(actual, list):
         return any(_matches(name, item, wanted) for item in actual)
     if isinstance(wanted, os.PathLike):
@@ -170,8 +163,6 @@ def audit(
 ) -> Report:
     """Scans `subject` and judges what is found. The report keeps nothing of its VM."""
     if baseline is not None:
-        from .baseline import demote, load
-
         known = load(baseline)  # before the scan, so that a bad file fails at once
     loader = subject.loader
     faults, copies, sources = loader._audit(

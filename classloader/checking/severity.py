@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from .faults import Fault, Reach
 
-Verdict = tuple[str, str | None]  # a severity, and why it is less than "error"
-Pair = tuple[str | None, str | None]
-Sources = Mapping[str, tuple[int, int]]  # how many classes each has, and how many of them fail to load
+type Verdict = tuple[str, str | None]  # a severity, and why it is less than "error"
+type Pair = tuple[str | None, str | None]
+type Sources = Mapping[str, tuple[int, int]]  # how many classes each has, and how many of them fail to load
 
 # The largest share of a jar's classes that counts as a corner of it, and as an adapter in it.
 CORNER = 0.05

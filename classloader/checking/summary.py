@@ -2,13 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from .._text import abridged, count, printable
 from .findings import Cause, Finding, Setting, place
-
-if TYPE_CHECKING:
-    from .report import Report
+lazy from .report import Report
 
 _SCREEN = 34  # lines
 _WIDTH = 300  # a longer line loses its middle, unless all detail is asked for

@@ -2,19 +2,15 @@
 
 import os
 import sys
+lazy from collections.abc import Callable, Sequence
+lazy from types import ModuleType
+lazy from typing import NoReturn
 
 from .. import __version__
 from .._errors import ClosedError, JavaException, JDKNotFoundError, LimitError
 from . import output
 from .options import COMMON, FAILED, OK, UNUSABLE, Arguments, UsageError, describe
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from types import ModuleType
-    from typing import NoReturn
-
-    from .session import Session
+lazy from .session import Session
 
 COMMANDS = {
     "check": "Find every linkage failure of an application, with its cause and its fix",
@@ -81,8 +77,6 @@ def _dispatch(words: Sequence[str], keep: Callable[[Session], None]) -> int:
         output.write(_help(None, None), sys.stderr)
         return UNUSABLE
     else:
-        from .session import Session
-
         session = Session(arguments, getattr(command, "FORMATS", ("text", "json")))
         keep(session)
         return session.run(command.run)

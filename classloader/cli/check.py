@@ -8,10 +8,7 @@ from ..checking.report import audit
 from . import output
 from .options import FAILED, OK, Option
 from .session import Session
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..checking.subject import Subject
+lazy from ..checking.subject import Subject
 
 USAGE = "[APPLICATION]"
 FORMATS = ("text", "json", "html")

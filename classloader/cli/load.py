@@ -3,6 +3,8 @@
 import os
 import sys
 import time
+lazy from collections.abc import Iterator
+lazy from contextlib import redirect_stdout
 
 from .._errors import (
     ClassNotFoundException,
@@ -18,14 +20,10 @@ from .._text import count
 from . import output
 from .options import FAILED, OK, RUNNING, Option, UsageError
 from .session import Session
+lazy from .._core import ClassLoader
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+type Failure = tuple[ClassLoader, str, Exception]
 
-    from .._core import ClassLoader
-
-    Failure = tuple[ClassLoader, str, Exception]
 
 USAGE = "[NAME...]"
 OPTIONS = [
@@ -110,8 +108,6 @@ def _load_named(session: Session, link: bool) -> LoadResult:
 
 def _initialized(linked: LoadResult) -> LoadResult:
     """Initializes in the order of loading. What the initializers print is kept out of the report."""
-    from contextlib import redirect_stdout
-
     result = LoadResult({}, dict(linked.errors))
     with redirect_stdout(sys.stderr):
         for name, cls in linked.classes.items():

@@ -1,8 +1,9 @@
 """Reads options in the manner of `java`. argparse takes longer to import than a small jar takes to link."""
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+lazy from collections.abc import Iterator, Sequence
+lazy from difflib import get_close_matches
+
+lazy from .argfile import read_arguments
 
 OK, FAILED, UNUSABLE = 0, 1, 2  # exit statuses
 
@@ -99,8 +100,6 @@ class Arguments:
             elif word.startswith("@@"):
                 yield word[1:]
             else:
-                from .argfile import read_arguments
-
                 yield from read_arguments(word[1:])
 
     def _option(self, word: str, known: dict[str, Option]) -> tuple[str, str]:
@@ -109,8 +108,6 @@ class Arguments:
                 return name, word.removeprefix(prefix)
         name, equals, joined = word.partition("=")
         if name not in known:
-            from difflib import get_close_matches
-
             hint = "".join(f"; did you mean {near}?" for near in get_close_matches(name, known, 1, 0.75))
             raise UsageError(f"unknown option {name}{hint}")
         option = known[name]

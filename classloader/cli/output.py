@@ -1,15 +1,15 @@
 """Everything the commands print goes through here, so that users' text cannot command the terminal."""
 
 import sys
+lazy import json
+lazy from collections.abc import Iterable
+lazy from typing import Self, TextIO
+
+lazy from rich import progress
+lazy from rich.console import Console
+lazy from rich.progress import Progress, TaskID
 
 from .._text import printable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Self, TextIO
-
-    from rich.progress import Progress, TaskID
 
 
 def write(lines: Iterable[str], stream: TextIO | None = None) -> None:
@@ -21,8 +21,6 @@ def write(lines: Iterable[str], stream: TextIO | None = None) -> None:
 
 
 def write_json(value: object) -> None:
-    import json
-
     sys.stdout.write(f"{json.dumps(value, indent=2)}\n")
 
 
@@ -47,9 +45,6 @@ class ProgressBar:
     """The `progress` argument of `load_all`. It draws on standard error, which must be a terminal."""
 
     def __init__(self) -> None:
-        from rich import progress
-        from rich.console import Console
-
         columns = (
             progress.TextColumn("{task.description}"),
             progress.BarColumn(),

@@ -14,10 +14,10 @@ from .._errors import (
 from . import output
 from .options import FAILED, RUNNING, Option, UsageError
 from .session import Session
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._core import ClassLoader
+lazy from .._core import ClassLoader
+lazy from ..checking.layouts import launch_options
+lazy from ..checking.package import Package
+lazy from .verbose import logging_classes
 
 USAGE = "MAIN [ARG...]"
 FORMATS = ("text",)
@@ -43,8 +43,6 @@ def run(session: Session) -> int:
     try:
         if not arguments.has("-verbose:class"):
             return _launch(loader, name, words)
-        from .verbose import logging_classes
-
         with logging_classes(loader.vm):
             return _launch(loader, name, words)
     finally:
@@ -54,9 +52,6 @@ def run(session: Session) -> int:
 
 def _start_jar(session: Session, path: str) -> tuple[str | None, str | None]:
     """Makes the jar the whole class path, and gives its main class and its manifest's flaw."""
-    from ..checking.layouts import launch_options
-    from ..checking.package import Package
-
     entries, options = session.entries([path]), session.vm_options()
     if len(entries) != 1:
         raise UsageError(f"-jar takes one jar, not {path}")

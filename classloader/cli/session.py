@@ -2,6 +2,8 @@
 
 import os
 import warnings
+lazy from collections.abc import Callable, Sequence
+lazy from typing import Any
 
 from .._classpath import expand, refuse
 from .._errors import ClassPathWarning
@@ -10,14 +12,9 @@ from .._vm import VM
 from ..loaders import ChildFirstClassLoader, URLClassLoader
 from . import output
 from .options import UNUSABLE, Arguments, UsageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
-
-    from .._classpath import Entry
-    from .._core import ClassLoader
+lazy from .._classpath import Entry
+lazy from .._core import ClassLoader
+lazy from ..android.launch import application_loader, dex_loader
 
 
 class Session:
@@ -114,8 +111,6 @@ class Session:
         if "boot_classpath" not in options and not is_android(classpath):
             self.start_at(VM(classpath, **options).app)
             return
-        from ..android.launch import application_loader
-
         loader = application_loader(classpath, options)
         if loader.parent is loader.vm.app:
             self._loaders.append(loader.vm.app)
@@ -130,8 +125,6 @@ class Session:
 
     def _child(self, entries: list[Entry], parent: ClassLoader, name: str, first: bool) -> ClassLoader:
         if is_android(entries):
-            from ..android.launch import dex_loader
-
             return dex_loader(entries, parent, name, first)
         if first:
             return ChildFirstClassLoader(

@@ -12,6 +12,7 @@ from ..disassembly import as_dict, dex_as_dict, render, render_dex
 from . import output
 from .options import OK, Option, UsageError
 from .session import Session
+lazy from .. import android
 
 USAGE = "NAME-OR-FILE"
 OPTIONS: list[Option] = []
@@ -22,8 +23,6 @@ def run(session: Session) -> int:
         session.take_dex_files()
     name = session.arguments.only_name("class name or class file")
     if holds_dex(name):
-        from .. import android
-
         return _show_dex(session, [cls for file in android.parse(name) for cls in file.classes], True)
     if name.endswith((".jar", ".war")) and os.path.isfile(name):
         raise UsageError(f"{name} is an archive: use `classloader show -cp {name} CLASS`")

@@ -4,13 +4,11 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any, TextIO, cast
+from typing import Any, TextIO, cast
 
 from . import output
-
-if TYPE_CHECKING:
-    from .._trace import Event
-    from .._vm import VM
+lazy from .._trace import Event
+lazy from .._vm import VM
 
 
 class _Log:
