@@ -107,6 +107,20 @@ def test_what_java_alone_holds_keeps_its_python_state(vm):
     assert cl.class_of(host.static.kept).loader.heard == [1]
 
 
+def test_what_a_dead_generator_has_borrowed_stays_alive(vm):
+    def waiting(borrowed):
+        print(borrowed, borrowed, (yield))
+
+    holder = type("Holder", (cl.ClassLoader,), {})(vm.app)
+    task = vm.boot.loadClass("java.util.concurrent.Callable").cast(lambda: 7)
+    holder.generator = waiting(task)
+    next(holder.generator)
+    del holder
+    vm.gc()
+    assert task.call() == 7
+    assert vm.stats.loaders_unloaded == 1
+
+
 def test_a_child_keeps_its_parent_and_a_user_what_it_uses(vm):
     class Borrower(cl.ClassLoader):
         def findClass(self, name):
@@ -137,6 +151,18 @@ def test_a_finalizer_may_revive_a_loader(vm):
     revived.clear()
     vm.gc()
     assert vm.stats.loaders_unloaded == 1
+
+
+def test_a_loader_that_is_being_freed_is_not_listed(vm):
+    listed = []
+
+    class Farewell:
+        def __del__(self):
+            listed.extend(loader.name for loader in vm.loaders)
+
+    type("Holder", (cl.ClassLoader,), {})(vm.app).attribute = Farewell()
+    vm.gc()
+    assert listed == ["boot", "platform", "app"]
 
 
 def test_why_alive_finds_each_kind_of_leak(vm):

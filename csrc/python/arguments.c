@@ -22,19 +22,15 @@ void reading_free(Reading *reading)
         arena_free(&reading->arena);
 }
 
-static bool read_string(PyObject *given, Argument *argument)
+static void read_string(PyObject *given, Argument *argument)
 {
-    /* Asking its length also readies a string of the old layout. */
-    Py_ssize_t length = PyUnicode_GetLength(given);
-    if (length < 0)
-        return false;
+    Py_ssize_t length = PyUnicode_GET_LENGTH(given);
     bool is_char = length == 1 && PyUnicode_READ_CHAR(given, 0) <= UINT16_MAX;
     *argument = (Argument){.kind = ARGUMENT_STRING,
                            .holds = is_char ? HOLDS_CHAR : 0,
                            .width = (uint8_t)PyUnicode_KIND(given),
                            .length = (size_t)length,
                            .data = PyUnicode_DATA(given)};
-    return true;
 }
 
 static bool read_integer(Reading *reading, PyObject *given, Argument *argument)
@@ -44,8 +40,9 @@ static bool read_integer(Reading *reading, PyObject *given, Argument *argument)
     if (overflow) {
         PyObject *digits = reading_keep(
             reading, PyObject_CallMethod((PyObject *)&PyLong_Type, "__format__", "Os", given, "x"));
-        if (!digits || !read_string(digits, argument))
+        if (!digits)
             return false;
+        read_string(digits, argument);
         argument->kind = ARGUMENT_BIG_INTEGER;
         return true;
     }
@@ -177,7 +174,7 @@ bool argument_read(Reading *reading, PyObject *given, Argument *argument)
     } else if (PyLong_Check(given)) {
         return read_integer(reading, given, argument);
     } else if (PyUnicode_Check(given)) {
-        return read_string(given, argument);
+        read_string(given, argument);
     } else if (Py_IS_TYPE(given, state->object_type)) {
         *argument = (Argument){.kind = ARGUMENT_OBJECT, .value.o = ((JavaObject *)given)->object};
         return check_owner(reading, class_vm(((JavaObject *)given)->cls), "object");

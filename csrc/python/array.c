@@ -83,20 +83,21 @@ int array_assign(JavaObject *self, PyObject *key, PyObject *given)
     return ok ? 0 : -1;
 }
 
-PyObject *array_bytes(JavaObject *self, PyObject *Py_UNUSED(unused))
+PyObject *array_bytes(JavaObject *self, PyObject *)
 {
     VmObject *owner = class_vm(self->cls);
     if (!vm_pin(owner))
         return NULL;
     if (!self->is_array || array_kind(self->object) != 'B')
         return vm_unpin(owner, PyBytes_FromObject((PyObject *)self));
-    PyObject *bytes = PyBytes_FromStringAndSize(NULL, self->object->length);
-    if (bytes) {
-        Call call;
-        call_enter(&call, owner);
-        memcpy(PyBytes_AS_STRING(bytes), array_data(self->object), (size_t)self->object->length);
-        if (!call_leave(&call))
-            Py_CLEAR(bytes);
-    }
-    return vm_unpin(owner, bytes);
+    PyBytesWriter *bytes = PyBytesWriter_Create(self->object->length);
+    if (!bytes)
+        return vm_unpin(owner, NULL);
+    Call call;
+    call_enter(&call, owner);
+    memcpy(PyBytesWriter_GetData(bytes), array_data(self->object), (size_t)self->object->length);
+    if (call_leave(&call))
+        return vm_unpin(owner, PyBytesWriter_Finish(bytes));
+    PyBytesWriter_Discard(bytes);
+    return vm_unpin(owner, NULL);
 }

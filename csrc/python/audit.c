@@ -64,15 +64,6 @@ static PyObject *path_to(Results *results, NodeId node)
     return path;
 }
 
-/* A named tuple of `fields`, which it consumes. */
-static PyObject *record(Results *results, PackageName name, PyObject *fields)
-{
-    PyObject *type = fields ? package_name(results->state, name) : NULL;
-    PyObject *made = type ? PyObject_Call(type, fields, NULL) : NULL;
-    Py_XDECREF(fields);
-    return made;
-}
-
 static PyObject *fault_to_py(Results *results, const Fault *fault)
 {
     const Error *error = fault->error;
@@ -80,29 +71,25 @@ static PyObject *fault_to_py(Results *results, const Fault *fault)
     if (!target && fault->target.cls)
         target = fault->target.cls->text;
     bool about_member = !error->missed_in;
-    return record(
-        results, PACKAGE_FAULT,
-        Py_BuildValue(
-            "(ssNNNNNNNNNNNNiNN)", fault->phase,
-            fault->error_name ? fault->error_name : error_kind_name(error->kind), py_string(error->message),
-            py_string(error->details[DETAIL_NOTES]), py_class_name(fault->name),
-            fault->method ? py_method_label(fault->method->def) : py_string(error->details[DETAIL_METHOD]),
-            line_of(fault->method, fault->offset), source_of(results, fault->source),
-            loader_name_of(results, fault->loader),
-            target ? py_class_name(text_of(target)) : Py_NewRef(Py_None),
-            text_or_none(results, about_member ? fault->target.name : NULL),
-            text_or_none(results, about_member ? fault->target.descriptor : NULL),
-            source_of(results, fault->target_source), source_of(results, fault->package_source),
-            (int)fault->reach, PyBool_FromLong(fault->own), path_to(results, fault->node)));
+    return package_call(
+        results->state, PACKAGE_FAULT, "(ssNNNNNNNNNNNNiNN)", fault->phase,
+        fault->error_name ? fault->error_name : error_kind_name(error->kind), py_string(error->message),
+        py_string(error->details[DETAIL_NOTES]), py_class_name(fault->name),
+        fault->method ? py_method_label(fault->method->def) : py_string(error->details[DETAIL_METHOD]),
+        line_of(fault->method, fault->offset), source_of(results, fault->source),
+        loader_name_of(results, fault->loader), target ? py_class_name(text_of(target)) : Py_NewRef(Py_None),
+        text_or_none(results, about_member ? fault->target.name : NULL),
+        text_or_none(results, about_member ? fault->target.descriptor : NULL),
+        source_of(results, fault->target_source), source_of(results, fault->package_source),
+        (int)fault->reach, PyBool_FromLong(fault->own), path_to(results, fault->node));
 }
 
 static PyObject *copy_to_py(Results *results, const Copy *copy)
 {
-    return record(results, PACKAGE_COPY,
-                  Py_BuildValue("(NNNNNNN)", py_class_name(copy->name), source_of(results, copy->winner),
-                                loader_name_of(results, copy->winner_loader),
-                                source_of(results, copy->source), loader_name_of(results, copy->loader),
-                                PyBool_FromLong(copy->identical), PyBool_FromLong(copy->defined)));
+    return package_call(results->state, PACKAGE_COPY, "(NNNNNNN)", py_class_name(copy->name),
+                        source_of(results, copy->winner), loader_name_of(results, copy->winner_loader),
+                        source_of(results, copy->source), loader_name_of(results, copy->loader),
+                        PyBool_FromLong(copy->identical), PyBool_FromLong(copy->defined));
 }
 
 /* For each source, how many classes are taken from it and how many of those fail to load. */

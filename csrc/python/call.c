@@ -45,10 +45,20 @@ static void free_core(VM *vm)
     vm_free(vm);
 }
 
-static int close_later(void *owner)
+/* Python's queue of pending calls is short, so one call serves every VM that waits. */
+static int close_on_main_thread(void *context)
 {
-    vm_close(owner);
-    Py_DECREF(owner);
+    const ModuleState *state = context;
+    for (VmObject *owner = state->vms; owner;) {
+        if (!owner->left_to_main_thread) {
+            owner = owner->next;
+            continue;
+        }
+        owner->left_to_main_thread = false;
+        vm_close(owner);
+        Py_DECREF(owner);
+        owner = state->vms;
+    }
     return 0;
 }
 
@@ -59,13 +69,16 @@ static void free_if_idle(VmObject *owner)
         return;
     /* Freeing waits for Java's threads, so one of them leaves it to Python's main thread. */
     if (on_java_thread() && vm->runtime && vm->runtime->phase != NOT_BOOTED) {
-        Py_AddPendingCall(close_later, Py_NewRef(owner));
+        if (!owner->left_to_main_thread)
+            Py_INCREF(owner);
+        owner->left_to_main_thread = true;
+        Py_AddPendingCall(close_on_main_thread, owner->state);
         return;
     }
     owner->vm = NULL;
     table_free(&owner->wrappers);
     /* At exit the system frees it faster. */
-    if (Py_IsInitialized())
+    if (!Py_IsFinalizing())
         free_core(vm);
     vm_release_dropped(owner);
     PyObject *loaders = owner->loaders;

@@ -1,8 +1,6 @@
 /* The JavaMethod type: a call from Python into Java. */
 #include "python/overloads.h"
 
-#include <structmember.h>
-
 #include "link/link.h"
 
 enum { USUAL_ARGUMENTS = 8, MAX_VALUES = 256 };
@@ -126,7 +124,6 @@ static int callable_traverse(Callable *self, visitproc visit, void *arg)
 
 static void callable_dealloc(Callable *self)
 {
-    PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
     if (!self->unbound && self->overloads) {
         overloads_free(self->overloads);
@@ -135,12 +132,11 @@ static void callable_dealloc(Callable *self)
     Py_XDECREF(self->receiver);
     Py_XDECREF(self->unbound);
     Py_DECREF(self->cls);
-    type->tp_free(self);
-    Py_DECREF(type);
+    release_object(self);
 }
 
 /* Each overload as Java declares it, on a line of its own. */
-static PyObject *callable_get_doc(Callable *self, void *Py_UNUSED(unused))
+static PyObject *callable_get_doc(Callable *self, void *)
 {
     if (!vm_pin(class_vm(self->cls)))
         return NULL;
@@ -150,29 +146,24 @@ static PyObject *callable_get_doc(Callable *self, void *Py_UNUSED(unused))
         buffer_format(&text, "%s%s", i ? "\n" : "", method->def->flags & ACC_STATIC ? "static " : "");
         describe_method(&text, method->owner->name, method->def->name, method->def->descriptor);
     }
-    PyObject *doc = py_text(buffer_text(&text));
-    buffer_free(&text);
-    return vm_unpin(class_vm(self->cls), doc);
+    return vm_unpin(class_vm(self->cls), py_take_text(&text));
 }
 
 static PyObject *callable_repr(Callable *self)
 {
     if (class_vm(self->cls)->closed)
         return PyUnicode_FromString("<JavaMethod, closed>");
-    Buffer full = {};
-    buffer_format(&full, "~%s.%s", self->cls->cls->name->text,
-                  self->overloads->candidates.items[0].method->def->name->text);
-    PyObject *name = py_text(buffer_text(&full));
+    PyObject *name = py_format("~%s.%s", self->cls->cls->name->text,
+                               self->overloads->candidates.items[0].method->def->name->text);
     PyObject *text = name ? PyUnicode_FromFormat("<JavaMethod %R>", name) : NULL;
     Py_XDECREF(name);
-    buffer_free(&full);
     return text;
 }
 
 static PyGetSetDef callable_getset[] = {{"__doc__", (getter)callable_get_doc, NULL, NULL, NULL}, {}};
 
 static PyMemberDef callable_members[] = {
-    {"__vectorcalloffset__", T_PYSSIZET, offsetof(Callable, vectorcall), READONLY, NULL},
+    {"__vectorcalloffset__", Py_T_PYSSIZET, offsetof(Callable, vectorcall), Py_READONLY, NULL},
     {},
 };
 
@@ -183,7 +174,7 @@ static PyType_Slot callable_slots[] = {
     {Py_tp_repr, (void *)callable_repr},
     {Py_tp_getset, callable_getset},
     {Py_tp_members, callable_members},
-    {0, NULL},
+    {},
 };
 
 PyType_Spec callable_spec = {

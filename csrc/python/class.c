@@ -2,8 +2,6 @@
 #include "python/counterpart.h"
 #include "python/objects.h"
 
-#include <structmember.h>
-
 #include "python/classfile.h"
 #include "python/running.h"
 #include "link/layout.h"
@@ -22,11 +20,7 @@ PyObject *class_wrap(Class *cls)
     self->loader = (LoaderObject *)Py_NewRef(loader);
     self->cls = cls;
     self->members[0] = self->members[1] = self->statics = self->constructors = NULL;
-    self->weak_references = NULL;
     PyObject_GC_Track(self);
-    /* The allocation can collect garbage, and so run code that wraps the same class. */
-    if (cls->host)
-        Py_SETREF(self, (ClassObject *)Py_NewRef(cls->host));
     cls->host = self;
     return (PyObject *)self;
 }
@@ -81,16 +75,13 @@ static int class_clear(ClassObject *self)
 
 static void class_dealloc(ClassObject *self)
 {
-    PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
-    if (self->loader->owner->vm && self->cls->host == self)
+    if (self->loader->owner->vm)
         self->cls->host = NULL;
-    if (self->weak_references)
-        PyObject_ClearWeakRefs((PyObject *)self);
+    PyObject_ClearWeakRefs((PyObject *)self);
     class_drop_caches(self);
     Py_DECREF(self->loader);
-    type->tp_free(self);
-    Py_DECREF(type);
+    release_object(self);
 }
 
 /* The getter of all data that never changes; `read` is the function below that reads it. */
@@ -184,7 +175,7 @@ static PyObject *read_annotations(Class *cls)
     return annotations;
 }
 
-static PyObject *class_get_state(ClassObject *self, void *Py_UNUSED(unused))
+static PyObject *class_get_state(ClassObject *self, void *)
 {
     static const char *const names[] = {"loaded",       "verified",    "linked",
                                         "initializing", "initialized", "erroneous"};
@@ -196,7 +187,7 @@ static PyObject *class_get_state(ClassObject *self, void *Py_UNUSED(unused))
     return vm_unpin(owner, call_leave(&call) ? package_call(owner->state, PACKAGE_STATE, "(s)", name) : NULL);
 }
 
-static PyObject *class_get_instance_size(ClassObject *self, void *Py_UNUSED(unused))
+static PyObject *class_get_instance_size(ClassObject *self, void *)
 {
     Call call;
     if (!call_begin(&call, self->loader->owner))
@@ -205,7 +196,7 @@ static PyObject *class_get_instance_size(ClassObject *self, void *Py_UNUSED(unus
     return vm_unpin(call.owner, call_leave(&call) ? PyLong_FromUnsignedLong(self->cls->instance_size) : NULL);
 }
 
-static PyObject *class_get_vtable(ClassObject *self, void *Py_UNUSED(unused))
+static PyObject *class_get_vtable(ClassObject *self, void *)
 {
     Call call;
     if (!loader_begin(&call, self->loader))
@@ -219,7 +210,7 @@ static PyObject *class_get_vtable(ClassObject *self, void *Py_UNUSED(unused))
     return vm_unpin(call.owner, list);
 }
 
-static PyObject *class_verify(ClassObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *class_verify(ClassObject *self, PyObject *)
 {
     Call call;
     if (!loader_begin(&call, self->loader))
@@ -228,7 +219,7 @@ static PyObject *class_verify(ClassObject *self, PyObject *Py_UNUSED(unused))
     return call_return_none(&call);
 }
 
-PyObject *class_link(ClassObject *self, PyObject *Py_UNUSED(unused))
+PyObject *class_link(ClassObject *self, PyObject *)
 {
     Call call;
     if (!loader_begin(&call, self->loader))
@@ -261,7 +252,7 @@ static PyObject *class_is_assignable_from(ClassObject *self, PyObject *given)
                                   : NULL;
 }
 
-static PyObject *class_html(ClassObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *class_html(ClassObject *self, PyObject *)
 {
     return package_call(self->loader->owner->state, PACKAGE_CLASS_HTML, "(O)", self);
 }
@@ -337,11 +328,6 @@ static PyMethodDef class_methods[] = {
     {},
 };
 
-static PyMemberDef class_members[] = {
-    {"__weaklistoffset__", T_PYSSIZET, offsetof(ClassObject, weak_references), READONLY, NULL},
-    {},
-};
-
 static PyType_Slot class_slots[] = {
     {Py_tp_doc, "A Java class, as one loader defined it. One class is one Python object."},
     {Py_tp_traverse, (void *)class_traverse},
@@ -350,13 +336,12 @@ static PyType_Slot class_slots[] = {
     {Py_tp_repr, (void *)class_repr},
     {Py_tp_getset, class_getset},
     {Py_tp_methods, class_methods},
-    {Py_tp_members, class_members},
-    {0, NULL},
+    {},
 };
 
 PyType_Spec class_spec = {
     .name = "classloader.Class",
     .basicsize = sizeof(ClassObject),
-    .flags = WRAPPER_FLAGS,
+    .flags = WRAPPER_FLAGS | Py_TPFLAGS_MANAGED_WEAKREF,
     .slots = class_slots,
 };

@@ -43,21 +43,21 @@ static void classfile_dealloc(ClassFileObject *self)
     Py_DECREF(self->contents);
     Py_XDECREF(self->members[0]);
     Py_XDECREF(self->members[1]);
-    release_object((PyObject *)self);
+    release_object(self);
 }
 
-static PyObject *get_name(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_name(ClassFileObject *self, void *)
 {
     return py_class_name(symbol_text(self->contents->def->name));
 }
 
-static PyObject *get_superclass(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_superclass(ClassFileObject *self, void *)
 {
     const Symbol *name = self->contents->def->super_name;
     return name ? py_class_name(symbol_text(name)) : Py_NewRef(Py_None);
 }
 
-static PyObject *get_interfaces(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_interfaces(ClassFileObject *self, void *)
 {
     SymbolList interfaces = self->contents->def->interfaces;
     PyObject *names = PyList_New(0);
@@ -67,28 +67,28 @@ static PyObject *get_interfaces(ClassFileObject *self, void *Py_UNUSED(closure))
     return names;
 }
 
-static PyObject *get_source_file(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_source_file(ClassFileObject *self, void *)
 {
     const Symbol *name = self->contents->def->source_file;
     return name ? py_text(symbol_text(name)) : Py_NewRef(Py_None);
 }
 
-static PyObject *get_version(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_version(ClassFileObject *self, void *)
 {
     return Py_BuildValue("(HH)", self->contents->def->major, self->contents->def->minor);
 }
 
-static PyObject *get_major_version(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_major_version(ClassFileObject *self, void *)
 {
     return PyLong_FromLong(self->contents->def->major);
 }
 
-static PyObject *get_minor_version(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_minor_version(ClassFileObject *self, void *)
 {
     return PyLong_FromLong(self->contents->def->minor);
 }
 
-static PyObject *get_flags(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_flags(ClassFileObject *self, void *)
 {
     return PyLong_FromLong(load_u2(self->contents->def->bytes));
 }
@@ -100,17 +100,17 @@ static PyObject *members(ClassFileObject *self, bool methods)
     return self->members[methods] ? PySequence_List(self->members[methods]) : NULL;
 }
 
-static PyObject *get_fields(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_fields(ClassFileObject *self, void *)
 {
     return members(self, false);
 }
 
-static PyObject *get_methods(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_methods(ClassFileObject *self, void *)
 {
     return members(self, true);
 }
 
-static PyObject *get_constants(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_constants(ClassFileObject *self, void *)
 {
     PyObject *pool = contents_pool(self->contents);
     PyObject *constants = pool ? PyList_New(0) : NULL;
@@ -121,13 +121,13 @@ static PyObject *get_constants(ClassFileObject *self, void *Py_UNUSED(closure))
     return constants;
 }
 
-static PyObject *get_attributes(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_attributes(ClassFileObject *self, void *)
 {
     return contents_decode(self->contents, PACKAGE_DECODE_ATTRIBUTES, "class",
                            self->contents->def->attributes);
 }
 
-static PyObject *get_annotations(ClassFileObject *self, void *Py_UNUSED(closure))
+static PyObject *get_annotations(ClassFileObject *self, void *)
 {
     return contents_decode(self->contents, PACKAGE_DECODE_ANNOTATIONS, "class",
                            self->contents->def->attributes);
@@ -239,8 +239,9 @@ static PyObject *parse(PyObject *module, PyObject *arguments, PyObject *keywords
         return NULL;
     if (PyObject_CheckBuffer(input))
         return parse_buffer(state, input, NULL, NULL);
-    if (PyUnicode_Check(input) || PyObject_HasAttrString(input, "__fspath__"))
-        return parse_file(state, input);
+    int is_path = PyUnicode_Check(input) ? 1 : PyObject_HasAttrStringWithError(input, "__fspath__");
+    if (is_path)
+        return is_path > 0 ? parse_file(state, input) : NULL;
     return PyErr_Format(PyExc_TypeError, "parse() takes the bytes of a class file or its path, not %s",
                         Py_TYPE(input)->tp_name);
 }

@@ -28,7 +28,7 @@ static void contents_dealloc(Contents *self)
     free_def(self->def);
     Py_XDECREF(self->source);
     Py_XDECREF(self->pool);
-    release_object((PyObject *)self);
+    release_object(self);
 }
 
 static ModuleState *state_of(Contents *self)
@@ -39,12 +39,6 @@ static ModuleState *state_of(Contents *self)
 /* An entry's number or text; for the other kinds, its value as classdef.h packs it. */
 static PyObject *entry_value(const Pool *pool, uint32_t index)
 {
-    union {
-        uint32_t bits32;
-        uint64_t bits64;
-        float single;
-        double wide;
-    } number;
     switch (pool_tag(pool, index)) {
     case TAG_UTF8:
         return py_text(symbol_text(pool_utf8(pool, index)));
@@ -53,11 +47,9 @@ static PyObject *entry_value(const Pool *pool, uint32_t index)
     case TAG_LONG:
         return PyLong_FromLongLong((int64_t)pool_bits64(pool, index));
     case TAG_FLOAT:
-        number.bits32 = pool_bits32(pool, index);
-        return PyFloat_FromDouble(number.single);
+        return py_float_of_bits(pool_bits32(pool, index));
     case TAG_DOUBLE:
-        number.bits64 = pool_bits64(pool, index);
-        return PyFloat_FromDouble(number.wide);
+        return py_double_of_bits(pool_bits64(pool, index));
     default:
         return PyLong_FromUnsignedLong(pool_bits32(pool, index));
     }
@@ -104,14 +96,10 @@ static PyObject *switch_operands_of(const Code *code, uint32_t offset)
 {
     Switch choice = switch_at(code, offset);
     PyObject *cases = PyDict_New();
-    for (uint32_t i = 0; cases && i < choice.count; i++) {
-        PyObject *key = PyLong_FromLong(switch_key(&choice, i));
-        PyObject *target = PyLong_FromLongLong((int64_t)offset + switch_distance(&choice, i));
-        if (!key || !target || PyDict_SetItem(cases, key, target) < 0)
+    for (uint32_t i = 0; cases && i < choice.count; i++)
+        if (!py_put(cases, PyLong_FromLong(switch_key(&choice, i)),
+                    PyLong_FromLongLong((int64_t)offset + switch_distance(&choice, i))))
             Py_CLEAR(cases);
-        Py_XDECREF(key);
-        Py_XDECREF(target);
-    }
     return Py_BuildValue("(NL)", cases, (long long)offset + choice.default_distance);
 }
 
@@ -217,12 +205,12 @@ PyObject *contents_code(Contents *self, const MethodDef *method)
                         raw_attributes(self->def, code.attributes));
 }
 
-static PyObject *get_pool(Contents *self, void *Py_UNUSED(closure))
+static PyObject *get_pool(Contents *self, void *)
 {
     return Py_XNewRef(contents_pool(self));
 }
 
-static PyObject *get_label(Contents *self, void *Py_UNUSED(closure))
+static PyObject *get_label(Contents *self, void *)
 {
     return self->source ? Py_NewRef(self->source) : py_class_name(symbol_text(self->def->name));
 }

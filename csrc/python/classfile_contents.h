@@ -25,14 +25,4 @@ PyObject *contents_decode(Contents *self, PackageName decoder, const char *place
 /* A method's Code, or None. */
 PyObject *contents_code(Contents *self, const MethodDef *method);
 
-/* The last steps of a heap type's tp_dealloc. */
-static inline void release_object(PyObject *self)
-{
-    PyTypeObject *type = Py_TYPE(self);
-    type->tp_free(self);
-    Py_DECREF(type);
-}
-
-#define SEALED_TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION)
-
 #endif

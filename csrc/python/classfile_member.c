@@ -36,21 +36,21 @@ PyObject *member_infos(Contents *contents, bool methods)
 static void member_dealloc(MemberInfo *self)
 {
     Py_DECREF(self->contents);
-    release_object((PyObject *)self);
+    release_object(self);
 }
 
-static PyObject *get_name(MemberInfo *self, void *Py_UNUSED(closure))
+static PyObject *get_name(MemberInfo *self, void *)
 {
     return py_text(symbol_text(self->name));
 }
 
-static PyObject *get_descriptor(MemberInfo *self, void *Py_UNUSED(closure))
+static PyObject *get_descriptor(MemberInfo *self, void *)
 {
     return py_text(symbol_text(self->descriptor));
 }
 
 /* As the file has them: they stand three u2 before the attribute count. */
-static PyObject *get_flags(MemberInfo *self, void *Py_UNUSED(closure))
+static PyObject *get_flags(MemberInfo *self, void *)
 {
     return PyLong_FromLong(load_u2(self->contents->def->bytes + self->attributes - 6));
 }
@@ -60,17 +60,17 @@ static PyObject *decode(MemberInfo *self, PackageName decoder)
     return contents_decode(self->contents, decoder, self->method ? "method" : "field", self->attributes);
 }
 
-static PyObject *get_annotations(MemberInfo *self, void *Py_UNUSED(closure))
+static PyObject *get_annotations(MemberInfo *self, void *)
 {
     return decode(self, PACKAGE_DECODE_ANNOTATIONS);
 }
 
-static PyObject *get_code(MemberInfo *self, void *Py_UNUSED(closure))
+static PyObject *get_code(MemberInfo *self, void *)
 {
     return contents_code(self->contents, self->method);
 }
 
-static PyObject *get_attributes(MemberInfo *self, void *Py_UNUSED(closure))
+static PyObject *get_attributes(MemberInfo *self, void *)
 {
     PyObject *attributes = decode(self, PACKAGE_DECODE_ATTRIBUTES);
     if (attributes && self->method && self->method->code) {
@@ -95,14 +95,11 @@ static PyObject *get_code_part(MemberInfo *self, void *part)
 
 static PyObject *member_repr(MemberInfo *self)
 {
-    Buffer text = {};
-    buffer_format(&text, "~%s.%s%s%s", self->contents->def->name->text, self->name->text,
-                  self->method ? "" : ":", self->descriptor->text);
-    PyObject *name = text.failed ? PyErr_NoMemory() : py_text(buffer_text(&text));
+    PyObject *name = py_format("~%s.%s%s%s", self->contents->def->name->text, self->name->text,
+                               self->method ? "" : ":", self->descriptor->text);
     PyObject *repr =
         name ? PyUnicode_FromFormat("<%sInfo %R>", self->method ? "Method" : "Field", name) : NULL;
     Py_XDECREF(name);
-    buffer_free(&text);
     return repr;
 }
 
@@ -113,26 +110,31 @@ static const PyGetSetDef member_getters[] = {
     {"instructions", (getter)get_code_part, NULL, "Its code, decoded.", "instructions"},
     {"handlers", (getter)get_code_part, NULL, "Its exception table.", "handlers"},
     {"lines", (getter)get_code_part, NULL, "The source line that starts at each offset.", "lines"},
-    {"name", (getter)get_name, NULL, NULL, NULL},
-    {"descriptor", (getter)get_descriptor, NULL, NULL, NULL},
+    {"name", (getter)get_name, NULL, "Its name.", NULL},
+    {"descriptor", (getter)get_descriptor, NULL, "Its type, as the class file spells it.", NULL},
     {"flags", (getter)get_flags, NULL, "Its access flags, as the file has them.", NULL},
     {"attributes", (getter)get_attributes, NULL, "Each attribute by name: decoded, or else bytes.", NULL},
     {"annotations", (getter)get_annotations, NULL, "Its annotations, visible at run time or not.", NULL},
     {},
 };
 
-#define MEMBER_SPEC(name, getters, doc)                                                                    \
-    {                                                                                                      \
-        "classloader._core." name, sizeof(MemberInfo), 0, SEALED_TYPE_FLAGS,                               \
-            (PyType_Slot *)(const PyType_Slot[])                                                           \
-        {                                                                                                  \
-            {Py_tp_dealloc, member_dealloc}, {Py_tp_repr, member_repr}, {Py_tp_getset, (void *)(getters)}, \
-                {Py_tp_doc, doc},                                                                          \
-            {                                                                                              \
-            }                                                                                              \
-        }                                                                                                  \
-    }
+static const PyType_Slot field_slots[] = {
+    {Py_tp_doc, "A field of a ClassFile."},
+    {Py_tp_dealloc, member_dealloc},
+    {Py_tp_repr, member_repr},
+    {Py_tp_getset, (void *)(member_getters + FIELD_GETTERS)},
+    {},
+};
 
-const PyType_Spec field_info_spec =
-    MEMBER_SPEC("FieldInfo", member_getters + FIELD_GETTERS, "A field of a ClassFile.");
-const PyType_Spec method_info_spec = MEMBER_SPEC("MethodInfo", member_getters, "A method of a ClassFile.");
+static const PyType_Slot method_slots[] = {
+    {Py_tp_doc, "A method of a ClassFile."},
+    {Py_tp_dealloc, member_dealloc},
+    {Py_tp_repr, member_repr},
+    {Py_tp_getset, (void *)member_getters},
+    {},
+};
+
+const PyType_Spec field_info_spec = {"classloader._core.FieldInfo", sizeof(MemberInfo), 0, SEALED_TYPE_FLAGS,
+                                     (PyType_Slot *)field_slots};
+const PyType_Spec method_info_spec = {"classloader._core.MethodInfo", sizeof(MemberInfo), 0,
+                                      SEALED_TYPE_FLAGS, (PyType_Slot *)method_slots};

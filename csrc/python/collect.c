@@ -17,7 +17,8 @@ enum { FEWEST_LOADERS = 200, FEWEST_BYTES = 32 << 20 };
 
 typedef struct Node {
     PyObject *object;
-    Py_ssize_t outside; /* its references from what is not a node */
+    Py_ssize_t outside;         /* its references from what is not a node */
+    const PyObject *counted_in; /* the last frame that was seen to refer to it */
     bool alive;
 } Node;
 
@@ -28,6 +29,7 @@ typedef struct Trial {
     Table shared; /* the dicts of modules, which are alive and lead almost everywhere */
     VECTOR(Node) nodes;
     VECTOR(PyObject *) pending;
+    const PyObject *frame; /* the generator or coroutine whose references are being counted, if any */
     Marker marker;
     bool failed;
 } Trial;
@@ -44,17 +46,23 @@ static Node *add_node(Trial *trial, PyObject *object)
         PyObject_TypeCheck(object, trial->owner->state->vm_type))
         return NULL;
     if (!find_node(trial, object))
-        trial->failed |= !VECTOR_PUSH(&trial->nodes, (Node){object, Py_REFCNT(object), false}) ||
-                         // NOLINTNEXTLINE(performance-no-int-to-ptr)
-                         !table_put(&trial->places, object, (void *)trial->nodes.count);
+        trial->failed |=
+            !VECTOR_PUSH(&trial->nodes, (Node){.object = object, .outside = Py_REFCNT(object)}) ||
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            !table_put(&trial->places, object, (void *)trial->nodes.count);
     return find_node(trial, object);
 }
 
-static int count_reference(PyObject *object, void *trial)
+/* A suspended frame reports what its stack has borrowed from its locals, though only the local has a count.
+ */
+static int count_reference(PyObject *object, void *context)
 {
+    Trial *trial = context;
     Node *node = add_node(trial, object);
-    if (node)
+    if (node && (!trial->frame || node->counted_in != trial->frame)) {
         node->outside--;
+        node->counted_in = trial->frame;
+    }
     return 0;
 }
 
@@ -87,6 +95,8 @@ static void gather_nodes(Trial *trial)
         add_node(trial, owner->wrappers.slots[i].value);
     for (size_t i = 0; i < trial->nodes.count; i++) {
         PyObject *object = trial->nodes.items[i].object;
+        bool has_frame = PyGen_Check(object) || PyCoro_CheckExact(object) || PyAsyncGen_CheckExact(object);
+        trial->frame = has_frame ? object : NULL;
         if (PyObject_GC_IsTracked(object))
             Py_TYPE(object)->tp_traverse(object, count_reference, trial);
     }
@@ -206,8 +216,7 @@ static void own_survivors(VmObject *owner, Error **error)
 {
     const VM *vm = owner->vm;
     PyObject *old = owner->loaders;
-    /* With the collector off, neither a new list nor the end of the old one runs any Python. */
-    int collecting = PyGC_Disable();
+    /* The new list holds all that the old one does, so the end of that runs no Python. */
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < vm->loaders.count; i++)
         if (vm->loaders.items[i]->host && PyList_Append(list, vm->loaders.items[i]->host) < 0)
@@ -219,8 +228,6 @@ static void own_survivors(VmObject *owner, Error **error)
         PyErr_Clear();
         fail_no_memory(error);
     }
-    if (collecting)
-        PyGC_Enable();
 }
 
 static bool release_unreachable(VmObject *owner)
@@ -284,7 +291,7 @@ static bool collect(VmObject *owner)
     return ok;
 }
 
-PyObject *vm_gc(VmObject *self, PyObject *Py_UNUSED(unused))
+PyObject *vm_gc(VmObject *self, PyObject *)
 {
     /* Python's own garbage could pass for roots. */
     PyGC_Collect();
@@ -333,7 +340,7 @@ static bool trace_back(const Trial *trial, Loader *loader, Path *path, Buffer *w
     return !words->failed;
 }
 
-PyObject *loader_why_alive(LoaderObject *self, PyObject *Py_UNUSED(unused))
+PyObject *loader_why_alive(LoaderObject *self, PyObject *)
 {
     Call call;
     PyGC_Collect();

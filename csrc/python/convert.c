@@ -1,4 +1,4 @@
-/* Text between Python and the core. */
+/* Text and numbers between Python and the core. */
 #include "python/objects.h"
 #include "base/unicode.h"
 #include "model/descriptor.h"
@@ -33,6 +33,23 @@ PyObject *py_text(Text text)
     return decode(text, false);
 }
 
+PyObject *py_take_text(Buffer *buffer)
+{
+    PyObject *text = buffer->failed ? PyErr_NoMemory() : py_text(buffer_text(buffer));
+    buffer_free(buffer);
+    return text;
+}
+
+PyObject *py_format(const char *format, ...)
+{
+    Buffer text = {};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(&text, format, arguments);
+    va_end(arguments);
+    return py_take_text(&text);
+}
+
 PyObject *py_string(const char *string)
 {
     return string ? py_text(text_of(string)) : Py_NewRef(Py_None);
@@ -43,17 +60,25 @@ PyObject *py_class_name(Text name)
     return decode(name, true);
 }
 
+PyObject *py_float_of_bits(uint32_t bits)
+{
+    return PyFloat_FromDouble(PyFloat_Unpack4((const char *)&bits, PY_LITTLE_ENDIAN));
+}
+
+PyObject *py_double_of_bits(uint64_t bits)
+{
+    return PyFloat_FromDouble(PyFloat_Unpack8((const char *)&bits, PY_LITTLE_ENDIAN));
+}
+
 bool text_from_py(Buffer *out, PyObject *string, const char *what)
 {
     if (!PyUnicode_Check(string)) {
         PyErr_Format(PyExc_TypeError, "%s must be a str, not %s", what, Py_TYPE(string)->tp_name);
         return false;
     }
-    Py_ssize_t length = PyUnicode_GetLength(string);
-    if (length < 0)
-        return false;
+    Py_ssize_t length = PyUnicode_GET_LENGTH(string);
     Text ascii = {PyUnicode_DATA(string), (size_t)length};
-    if (PyUnicode_MAX_CHAR_VALUE(string) < 0x80 && !text_contains(ascii, '\0'))
+    if (PyUnicode_IS_ASCII(string) && !text_contains(ascii, '\0'))
         buffer_append(out, ascii);
     else
         for (Py_ssize_t i = 0; i < length; i++)

@@ -1,5 +1,4 @@
 /* DexFile, DexClass, DexField and DexMethod. Each holds a reference to the file and decodes when asked. */
-#include "python/classfile_contents.h"
 #include "python/dex_decode.h"
 
 typedef struct DexView {
@@ -32,7 +31,7 @@ static DexView *new_view(PyTypeObject *type, DexFile *file, uint32_t number)
 static void dealloc(DexObject *self)
 {
     dex_release(self->file);
-    release_object((PyObject *)self);
+    release_object(self);
 }
 
 static PyObject *wrap_files(PyTypeObject *type, DexFiles *files)
@@ -86,12 +85,12 @@ static PyObject *file_find(DexObject *self, PyObject *name)
     return (PyObject *)new_view(module_state_of(Py_TYPE(self))->dex_class_type, self->file, number);
 }
 
-static PyObject *file_location(DexObject *self, void *Py_UNUSED(closure))
+static PyObject *file_location(DexObject *self, void *)
 {
     return PyUnicode_DecodeFSDefault(self->file->location);
 }
 
-static PyObject *file_version(DexObject *self, void *Py_UNUSED(closure))
+static PyObject *file_version(DexObject *self, void *)
 {
     return PyLong_FromLong(self->file->version);
 }
@@ -107,28 +106,28 @@ static PyObject *file_classes(DexObject *self, void *only_names)
     return list;
 }
 
-static PyObject *class_name(DexView *self, void *Py_UNUSED(closure))
+static PyObject *class_name(DexView *self, void *)
 {
     return py_class_name(dex_class_name(self->object.file, self->number));
 }
 
-static PyObject *class_flags(DexView *self, void *Py_UNUSED(closure))
+static PyObject *class_flags(DexView *self, void *)
 {
     return PyLong_FromUnsignedLong(class_of(self).flags);
 }
 
-static PyObject *class_superclass(DexView *self, void *Py_UNUSED(closure))
+static PyObject *class_superclass(DexView *self, void *)
 {
     return py_dex_type(self->object.file, class_of(self).superclass);
 }
 
-static PyObject *class_source_file(DexView *self, void *Py_UNUSED(closure))
+static PyObject *class_source_file(DexView *self, void *)
 {
     uint32_t string = class_of(self).source_file;
     return string == DEX_NO_INDEX ? Py_NewRef(Py_None) : py_text(dex_string(self->object.file, string));
 }
 
-static PyObject *class_interfaces(DexView *self, void *Py_UNUSED(closure))
+static PyObject *class_interfaces(DexView *self, void *)
 {
     DexList types = dex_list(self->object.file, class_of(self).interfaces);
     PyObject *list = PyList_New(0);
@@ -174,13 +173,13 @@ static DexAnnotated target_of(DexView *self)
                                                      : DEX_ON_METHOD;
 }
 
-static PyObject *view_annotations(DexView *self, void *Py_UNUSED(closure))
+static PyObject *view_annotations(DexView *self, void *)
 {
     return py_dex_annotations(decoder_of(self), dex_annotations(self->object.file, class_of(self).annotations,
                                                                 target_of(self), self->index));
 }
 
-static PyObject *method_parameter_annotations(DexView *self, void *Py_UNUSED(closure))
+static PyObject *method_parameter_annotations(DexView *self, void *)
 {
     const DexFile *file = self->object.file;
     DexList sets = dex_annotations(file, class_of(self).annotations, DEX_ON_PARAMETERS, self->index);
@@ -191,26 +190,26 @@ static PyObject *method_parameter_annotations(DexView *self, void *Py_UNUSED(clo
     return list;
 }
 
-static PyObject *member_name(DexView *self, void *Py_UNUSED(closure))
+static PyObject *member_name(DexView *self, void *)
 {
     const DexFile *file = self->object.file;
     DexTable table = target_of(self) == DEX_ON_FIELD ? file->fields : file->methods;
     return py_text(dex_string(file, dex_member_id(file, table, self->index).name));
 }
 
-static PyObject *member_descriptor(DexView *self, void *Py_UNUSED(closure))
+static PyObject *member_descriptor(DexView *self, void *)
 {
     const DexFile *file = self->object.file;
     return target_of(self) == DEX_ON_FIELD ? py_text(dex_type(file, dex_field_id(file, self->index).type))
                                            : py_dex_proto(file, dex_method_id(file, self->index).type);
 }
 
-static PyObject *member_flags(DexView *self, void *Py_UNUSED(closure))
+static PyObject *member_flags(DexView *self, void *)
 {
     return PyLong_FromUnsignedLong(self->flags);
 }
 
-static PyObject *field_value(DexView *self, void *Py_UNUSED(closure))
+static PyObject *field_value(DexView *self, void *)
 {
     Cursor cursor = dex_cursor(self->object.file, self->value);
     return self->value ? py_dex_value(decoder_of(self), &cursor) : Py_NewRef(Py_None);
@@ -221,22 +220,22 @@ static DexCode code_of(const DexView *self)
     return self->code ? dex_code(self->object.file, self->code) : (DexCode){};
 }
 
-static PyObject *method_registers(DexView *self, void *Py_UNUSED(closure))
+static PyObject *method_registers(DexView *self, void *)
 {
     return PyLong_FromUnsignedLong(code_of(self).registers);
 }
 
-static PyObject *method_instructions(DexView *self, void *Py_UNUSED(closure))
+static PyObject *method_instructions(DexView *self, void *)
 {
     return py_dex_instructions(decoder_of(self), code_of(self));
 }
 
-static PyObject *method_handlers(DexView *self, void *Py_UNUSED(closure))
+static PyObject *method_handlers(DexView *self, void *)
 {
     return py_dex_handlers(decoder_of(self), code_of(self));
 }
 
-static PyObject *method_lines(DexView *self, void *Py_UNUSED(closure))
+static PyObject *method_lines(DexView *self, void *)
 {
     return py_dex_lines(decoder_of(self), code_of(self));
 }
@@ -271,19 +270,19 @@ static const PyGetSetDef class_getters[] = {
     {"flags", (getter)class_flags, NULL, "Its access flags, as the file has them.", NULL},
     {"superclass", (getter)class_superclass, NULL, "A binary name, or None.", NULL},
     {"interfaces", (getter)class_interfaces, NULL, "Binary names.", NULL},
-    {"source_file", (getter)class_source_file, NULL, NULL, NULL},
+    {"source_file", (getter)class_source_file, NULL, "The name of its source file, or None.", NULL},
     {"fields", (getter)class_members, NULL, "The static ones, then the others.", NULL},
     {"methods", (getter)class_members, NULL, "The direct ones, then the virtual ones.", "methods"},
     {"annotations", (getter)view_annotations, NULL, "Those of dalvik.annotation too.", NULL},
     {},
 };
 
-#define MEMBER_GETTERS                                                                          \
-    {"name", (getter)member_name, NULL, NULL, NULL},                                            \
-        {"descriptor", (getter)member_descriptor, NULL, NULL, NULL},                            \
-        {"flags", (getter)member_flags, NULL, "Its access flags, as the file has them.", NULL}, \
-    {                                                                                           \
-        "annotations", (getter)view_annotations, NULL, "Those of dalvik.annotation too.", NULL  \
+#define MEMBER_GETTERS                                                                                      \
+    {"name", (getter)member_name, NULL, "Its name.", NULL},                                                 \
+        {"descriptor", (getter)member_descriptor, NULL, "Its type, as a class file would spell it.", NULL}, \
+        {"flags", (getter)member_flags, NULL, "Its access flags, as the file has them.", NULL},             \
+    {                                                                                                       \
+        "annotations", (getter)view_annotations, NULL, "Those of dalvik.annotation too.", NULL              \
     }
 
 static const PyGetSetDef field_getters[] = {
@@ -303,10 +302,14 @@ static const PyGetSetDef method_getters[] = {
     {},
 };
 
-static PyTypeObject *add_view_type(PyObject *module, const char *name, const PyGetSetDef *getters)
+static PyTypeObject *add_view_type(PyObject *module, const char *name, const char *doc,
+                                   const PyGetSetDef *getters)
 {
-    PyType_Slot slots[] = {
-        {Py_tp_dealloc, dealloc}, {Py_tp_repr, view_repr}, {Py_tp_getset, (void *)getters}, {}};
+    PyType_Slot slots[] = {{Py_tp_doc, (void *)doc},
+                           {Py_tp_dealloc, dealloc},
+                           {Py_tp_repr, view_repr},
+                           {Py_tp_getset, (void *)getters},
+                           {}};
     return module_add_type(module, &(PyType_Spec){name, sizeof(DexView), 0, SEALED_TYPE_FLAGS, slots});
 }
 
@@ -320,8 +323,11 @@ int dex_add_types(PyObject *module, ModuleState *state)
                         SEALED_TYPE_FLAGS | Py_TPFLAGS_BASETYPE, slots};
     bool added =
         (state->dex_type = module_add_type(module, &spec)) &&
-        (state->dex_class_type = add_view_type(module, "classloader._core.DexClass", class_getters)) &&
-        (state->dex_field_type = add_view_type(module, "classloader._core.DexField", field_getters)) &&
-        (state->dex_method_type = add_view_type(module, "classloader._core.DexMethod", method_getters));
+        (state->dex_class_type =
+             add_view_type(module, "classloader._core.DexClass", "A class of a DexFile.", class_getters)) &&
+        (state->dex_field_type =
+             add_view_type(module, "classloader._core.DexField", "A field of a DexClass.", field_getters)) &&
+        (state->dex_method_type =
+             add_view_type(module, "classloader._core.DexMethod", "A method of a DexClass.", method_getters));
     return added ? 0 : -1;
 }

@@ -15,9 +15,7 @@ PyObject *py_dex_proto(const DexFile *file, uint32_t index)
 {
     Buffer descriptor = {};
     dex_append_proto(file, index, &descriptor);
-    PyObject *text = descriptor.failed ? PyErr_NoMemory() : py_text(buffer_text(&descriptor));
-    buffer_free(&descriptor);
-    return text;
+    return py_take_text(&descriptor);
 }
 
 static PyObject *member_ref(DexDecoder decoder, bool method, uint32_t index)
@@ -71,17 +69,9 @@ PyObject *py_dex_value(DexDecoder decoder, Cursor *cursor)
     case DEX_VALUE_CHAR:
         return PyUnicode_FromOrdinal((int)index);
     case DEX_VALUE_FLOAT:
-        return PyFloat_FromDouble((union {
-                                      uint32_t bits;
-                                      float number;
-                                  }){index}
-                                      .number);
+        return py_float_of_bits(index);
     case DEX_VALUE_DOUBLE:
-        return PyFloat_FromDouble((union {
-                                      uint64_t bits;
-                                      double number;
-                                  }){value.bits}
-                                      .number);
+        return py_double_of_bits(value.bits);
     case DEX_VALUE_METHOD_TYPE:
         return py_dex_proto(file, index);
     case DEX_VALUE_METHOD_HANDLE:

@@ -1,18 +1,6 @@
 /* The one place where errors become Python exceptions, and Python exceptions errors. */
 #include "python/running.h"
 
-static PyObject *take_exception()
-{
-    PyObject *type, *exception, *traceback;
-    PyErr_Fetch(&type, &exception, &traceback);
-    PyErr_NormalizeException(&type, &exception, &traceback);
-    if (traceback)
-        PyException_SetTraceback(exception, traceback);
-    Py_XDECREF(type);
-    Py_XDECREF(traceback);
-    return exception;
-}
-
 static bool is_of_kind(ModuleState *state, PyObject *exception, ErrorKind kind)
 {
     PyObject *type = exception_type(state, kind);
@@ -69,7 +57,7 @@ static Foreign *carry_throwable(VmObject *owner, PyObject *exception)
 bool thread_catch(Thread *thread)
 {
     VmObject *owner = owner_of(thread->vm);
-    PyObject *exception = take_exception();
+    PyObject *exception = PyErr_GetRaisedException();
     ErrorKind kind = kind_of(owner->state, exception);
     Buffer message = {};
     write_message(&message, owner->state, exception, kind);
@@ -130,14 +118,12 @@ static bool prune_misses(VmObject *owner)
     Py_ssize_t kept = 0, count = PyList_GET_SIZE(owner->misses);
     PyObject **items = PySequence_Fast_ITEMS(owner->misses);
     for (Py_ssize_t i = 0; i < count; i++) {
-        PyObject *reference = items[i], *exception = PyObject_CallNoArgs(reference);
-        if (!exception)
-            return false;
-        if (exception != Py_None) {
+        PyObject *reference = items[i], *exception;
+        if (PyWeakref_GetRef(reference, &exception) > 0) {
             items[i] = items[kept];
             items[kept++] = reference;
+            Py_DECREF(exception);
         }
-        Py_DECREF(exception);
     }
     owner->misses_pruned = kept;
     return PyList_SetSlice(owner->misses, kept, count, NULL) == 0;
@@ -192,7 +178,7 @@ static bool set_throwable(VmObject *owner, PyObject *exception, const Error *err
     Handle *root = description->root;
     description->root = NULL;
     return !root || (set_attribute(exception, "throwable", object_wrap(owner, root)) &&
-                     set_attribute(exception, "java_stack", py_text(buffer_text(&description->stack))));
+                     set_attribute(exception, "java_stack", py_take_text(&description->stack)));
 }
 
 static PyObject *suppressed_list(ModuleState *state, VmObject *owner, const Error *error)
@@ -237,8 +223,7 @@ PyObject *py_raise_in(ModuleState *state, VmObject *owner, Error **slot)
 {
     PyObject *exception = py_exception(state, owner, *slot);
     if (exception && (*slot)->foreign)
-        PyErr_Restore(Py_NewRef(Py_TYPE(exception)), Py_NewRef(exception),
-                      PyException_GetTraceback(exception));
+        PyErr_SetRaisedException(Py_NewRef(exception));
     else if (exception)
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);

@@ -15,7 +15,7 @@ PyObject *field_wrap(Field *field)
                                       .flags = def->flags});
 }
 
-static PyObject *field_get_offset(MemberObject *self, void *Py_UNUSED(unused))
+static PyObject *field_get_offset(MemberObject *self, void *)
 {
     Call call;
     if (!call_begin(&call, member_vm(self)))
@@ -110,7 +110,7 @@ static PyObject *field_set_method(MemberObject *self, PyObject *args)
     return vm_unpin(owner, ok ? Py_NewRef(Py_None) : NULL);
 }
 
-static PyObject *field_get_value(MemberObject *self, void *Py_UNUSED(unused))
+static PyObject *field_get_value(MemberObject *self, void *)
 {
     Call call;
     if (!call_begin(&call, member_vm(self)))
@@ -158,7 +158,7 @@ static PyType_Slot field_slots[] = {
     {Py_tp_getset, field_getset},
     {Py_tp_methods, field_methods},
     MEMBER_SLOTS,
-    {0, NULL},
+    {},
 };
 
 PyType_Spec field_spec = {

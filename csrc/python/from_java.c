@@ -80,7 +80,7 @@ bool check_refusal(bool ok, Buffer *refusal)
 {
     if (!refusal->data && !refusal->failed)
         return ok;
-    PyObject *message = ok ? py_text(buffer_text(refusal)) : NULL;
+    PyObject *message = ok ? py_take_text(refusal) : NULL;
     if (message)
         PyErr_SetObject(PyExc_TypeError, message);
     Py_XDECREF(message);

@@ -1,10 +1,13 @@
 /* Python as the core's host: the GIL, signals, the standard streams, and the threads that Java starts. */
 #include "python/objects.h"
 
+#include <unistd.h>
+
 /* What `Thread.host` is on a thread of Java's until it first needs Python, which most never do. */
 static const char no_state_yet;
 
 static thread_local bool started_by_java;
+static thread_local PyThreadStateToken *token; /* of such a thread, once it has needed Python */
 
 bool on_java_thread()
 {
@@ -17,12 +20,23 @@ static void detach(Thread *thread)
         thread->host = PyEval_SaveThread();
 }
 
+/* Once Python has begun to exit, the thread waits for good, as Python's own daemon threads do. */
+static void attach_first(const VmObject *owner)
+{
+    PyInterpreterGuard *guard = PyInterpreterGuard_FromView(owner->interpreter);
+    while (!guard)
+        pause();
+    token = PyThreadState_Ensure(guard);
+    PyInterpreterGuard_Close(guard);
+    if (!token)
+        Py_FatalError("no memory for the state of a thread");
+}
+
 void thread_attach(Thread *thread)
 {
-    if (thread->host == &no_state_yet &&
-        !(thread->host = PyThreadState_New(owner_of(thread->vm)->interpreter)))
-        Py_FatalError("no memory for the state of a thread");
-    if (thread->host)
+    if (thread->host == &no_state_yet)
+        attach_first(owner_of(thread->vm));
+    else if (thread->host)
         PyEval_RestoreThread(thread->host);
     thread->host = NULL;
 }
@@ -36,10 +50,9 @@ static void thread_begin(Thread *thread)
 
 static void thread_end(Thread *thread)
 {
-    if (thread->host != &no_state_yet && Py_IsInitialized()) {
+    if (token && !Py_IsFinalizing()) {
         thread_attach(thread);
-        PyThreadState_Clear(PyThreadState_Get());
-        PyThreadState_DeleteCurrent();
+        PyThreadState_Release(token);
         thread->host = (void *)&no_state_yet;
     }
     owner_of(thread->vm)->java_threads--;
@@ -80,8 +93,9 @@ static bool write_stream(Thread *thread, int descriptor, Text bytes)
 {
     thread_attach(thread);
     PyObject *text = decode(&owner_of(thread->vm)->undecoded[descriptor == 2], bytes);
-    PyObject *stream = Py_XNewRef(PySys_GetObject(descriptor == 2 ? "stderr" : "stdout"));
-    bool ok = text && (!stream || stream == Py_None || PyFile_WriteObject(text, stream, Py_PRINT_RAW) == 0);
+    PyObject *stream = NULL;
+    bool ok = text && PySys_GetOptionalAttrString(descriptor == 2 ? "stderr" : "stdout", &stream) >= 0 &&
+              (!stream || stream == Py_None || PyFile_WriteObject(text, stream, Py_PRINT_RAW) == 0);
     Py_XDECREF(stream);
     Py_XDECREF(text);
     ok = ok || thread_catch(thread);

@@ -30,12 +30,12 @@ static PyObject *snapshot(VmObject *self, void (*inspect)(Thread *, Buffer *))
     return vm_unpin(self, rows);
 }
 
-PyObject *vm_histogram(VmObject *self, PyObject *Py_UNUSED(unused))
+PyObject *vm_histogram(VmObject *self, PyObject *)
 {
     return snapshot(self, inspect_heap);
 }
 
-PyObject *vm_threads(VmObject *self, PyObject *Py_UNUSED(unused))
+PyObject *vm_threads(VmObject *self, PyObject *)
 {
     return snapshot(self, inspect_threads);
 }

@@ -12,7 +12,7 @@ PyObject *class_new(ClassObject *self, PyObject *const *args, Py_ssize_t count)
     return instance;
 }
 
-PyObject *class_get_mirror(ClassObject *self, void *Py_UNUSED(unused))
+PyObject *class_get_mirror(ClassObject *self, void *)
 {
     Run run;
     Thread *thread = run_begin(&run, class_vm(self));

@@ -24,7 +24,8 @@ static PyObject *make_result(VmObject *owner, const Survey *survey)
     return result;
 }
 
-int thread_count_from_py(PyObject *given, unsigned *threads)
+/* A converter for "O&". None stands for all processors. */
+static int thread_count_from_py(PyObject *given, unsigned *threads)
 {
     Py_ssize_t count = given == Py_None ? os_processors() : PyNumber_AsSsize_t(given, NULL);
     if (count < 1 && !PyErr_Occurred())

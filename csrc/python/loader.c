@@ -2,8 +2,6 @@
 #include "python/counterpart.h"
 #include "python/objects.h"
 
-#include <structmember.h>
-
 #include "loader/loader.h"
 #include "source/classpath.h"
 
@@ -16,7 +14,7 @@ static LoaderObject *allocate(PyTypeObject *type)
     return self;
 }
 
-static PyObject *loader_type_new(PyTypeObject *type, PyObject *Py_UNUSED(args), PyObject *Py_UNUSED(keywords))
+static PyObject *loader_type_new(PyTypeObject *type, PyObject *, PyObject *)
 {
     LoaderObject *self = allocate(type);
     if (self && !(self->home = package_call(module_state_of(type), PACKAGE_ENTERED_VM, "()")))
@@ -38,8 +36,7 @@ LoaderObject *loader_wrap(Loader *loader)
         return loader->host;
     VmObject *owner = owner_of(loader->vm);
     LoaderObject *self = allocate(owner->state->loader_type);
-    /* The allocation can collect garbage, and so run code that wraps the same loader. */
-    if (self && (self->name = py_string(loader->name)) && !loader->host &&
+    if (self && (self->name = py_string(loader->name)) &&
         PyList_Append(owner->loaders, (PyObject *)self) == 0) {
         self->made_by_java = loader->role == ROLE_CUSTOM;
         adopt(owner, self, loader);
@@ -113,9 +110,10 @@ static bool bind(LoaderObject *self, PyObject *given_parent)
 {
     Buffer name = {};
     LoaderObject *parent = choose_parent(self, given_parent);
-    bool ok = parent && (!self->name || text_from_py(&name, self->name, "name")) &&
-              create(self, parent, self->name ? buffer_string(&name) : NULL,
-                     PyObject_HasAttrString((PyObject *)Py_TYPE(self), "_child_first"));
+    int child_first =
+        parent ? PyObject_HasAttrStringWithError((PyObject *)Py_TYPE(self), "_child_first") : -1;
+    bool ok = child_first >= 0 && (!self->name || text_from_py(&name, self->name, "name")) &&
+              create(self, parent, self->name ? buffer_string(&name) : NULL, child_first);
     Py_XDECREF(parent);
     buffer_free(&name);
     if (ok)
@@ -138,7 +136,7 @@ bool loader_begin(Call *call, LoaderObject *self)
     return loader_bind_default(self) && loader_refresh_hooks(self) && call_begin(call, self->owner);
 }
 
-static int loader_set_name(LoaderObject *self, PyObject *value, void *Py_UNUSED(unused))
+static int loader_set_name(LoaderObject *self, PyObject *value, void *)
 {
     Buffer name = {};
     Call call;
@@ -181,12 +179,11 @@ static int loader_traverse(LoaderObject *self, visitproc visit, void *arg)
 
 void loader_drop_caches(LoaderObject *self)
 {
-    PyObject *kept = self->kept;
-    self->kept = NULL;
-    for (Py_ssize_t i = 0; kept && i < PyList_GET_SIZE(kept); i++)
-        if (Py_IS_TYPE(PyList_GET_ITEM(kept, i), self->owner->state->class_type))
-            class_drop_caches((ClassObject *)PyList_GET_ITEM(kept, i));
-    Py_XDECREF(kept);
+    for (Py_ssize_t i = 0; self->kept && i < PyList_GET_SIZE(self->kept); i++)
+        if (Py_IS_TYPE(PyList_GET_ITEM(self->kept, i), self->owner->state->class_type))
+            class_drop_caches((ClassObject *)PyList_GET_ITEM(self->kept, i));
+    if (self->kept)
+        PyList_Clear(self->kept);
     Py_CLEAR(self->answers);
 }
 
@@ -203,22 +200,20 @@ static int loader_clear(LoaderObject *self)
 
 static void loader_dealloc(LoaderObject *self)
 {
-    PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
     if (self->owner && self->owner->vm) {
         self->loader->orphaned = true;
         self->loader->host = NULL;
     }
-    if (self->weak_references)
-        PyObject_ClearWeakRefs((PyObject *)self);
+    PyObject_ClearWeakRefs((PyObject *)self);
     Py_CLEAR(self->home);
     loader_drop_caches(self);
     Py_XDECREF(self->name);
     Py_XDECREF(self->entries);
     Py_XDECREF(self->history);
+    Py_XDECREF(self->kept);
     Py_XDECREF(self->owner);
-    type->tp_free(self);
-    Py_DECREF(type);
+    release_object(self);
 }
 
 static bool pin(LoaderObject *self)
@@ -226,12 +221,12 @@ static bool pin(LoaderObject *self)
     return loader_bind_default(self) && vm_pin(self->owner);
 }
 
-static PyObject *loader_get_name(LoaderObject *self, void *Py_UNUSED(unused))
+static PyObject *loader_get_name(LoaderObject *self, void *)
 {
     return self->name || loader_bind_default(self) ? Py_NewRef(self->name ? self->name : Py_None) : NULL;
 }
 
-static PyObject *loader_get_parent(LoaderObject *self, void *Py_UNUSED(unused))
+static PyObject *loader_get_parent(LoaderObject *self, void *)
 {
     if (!pin(self))
         return NULL;
@@ -240,7 +235,7 @@ static PyObject *loader_get_parent(LoaderObject *self, void *Py_UNUSED(unused))
 }
 
 /* For a subclass whose __init__ assigns its parent instead of passing it on. */
-static int loader_set_parent(LoaderObject *self, PyObject *parent, void *Py_UNUSED(unused))
+static int loader_set_parent(LoaderObject *self, PyObject *parent, void *)
 {
     if (parent && !self->owner)
         return bind(self, parent) ? 0 : -1;
@@ -251,19 +246,19 @@ static int loader_set_parent(LoaderObject *self, PyObject *parent, void *Py_UNUS
     return present && present == parent ? 0 : -1;
 }
 
-static PyObject *loader_get_vm(LoaderObject *self, void *Py_UNUSED(unused))
+static PyObject *loader_get_vm(LoaderObject *self, void *)
 {
     return loader_bind_default(self) ? Py_NewRef(self->owner) : NULL;
 }
 
-static PyObject *loader_get_classpath(LoaderObject *self, void *Py_UNUSED(unused))
+static PyObject *loader_get_classpath(LoaderObject *self, void *)
 {
     if (self->made_by_java)
         return package_call(self->owner->state, PACKAGE_JAVA_CLASSPATH, "(O)", self);
     return pin(self) ? vm_unpin(self->owner, PySequence_List(self->entries)) : NULL;
 }
 
-static PyObject *loader_get_classes(LoaderObject *self, void *Py_UNUSED(unused))
+static PyObject *loader_get_classes(LoaderObject *self, void *)
 {
     Call call;
     if (!loader_begin(&call, self))
@@ -288,12 +283,12 @@ static PyObject *loader_repr(LoaderObject *self)
                       : PyUnicode_FromFormat("<%s>", type_name(self));
 }
 
-static PyObject *loader_parent_method(LoaderObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *loader_parent_method(LoaderObject *self, PyObject *)
 {
     return loader_get_parent(self, NULL);
 }
 
-static PyObject *loader_system_loader(PyTypeObject *type, PyObject *Py_UNUSED(unused))
+static PyObject *loader_system_loader(PyTypeObject *type, PyObject *)
 {
     PyObject *vm = package_call(module_state_of(type), PACKAGE_CURRENT_VM, "()");
     PyObject *app = vm ? PyObject_GetAttrString(vm, "app") : NULL;
@@ -318,12 +313,12 @@ static PyObject *loader_explain(LoaderObject *self, PyObject *args, PyObject *ke
     return name ? package_call(module_state_of(Py_TYPE(self)), PACKAGE_EXPLAIN, "(OO)", self, name) : NULL;
 }
 
-static PyObject *loader_as_context(LoaderObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *loader_as_context(LoaderObject *self, PyObject *)
 {
     return package_call(module_state_of(Py_TYPE(self)), PACKAGE_AS_CONTEXT, "(O)", self);
 }
 
-static PyObject *loader_html(LoaderObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *loader_html(LoaderObject *self, PyObject *)
 {
     return package_call(module_state_of(Py_TYPE(self)), PACKAGE_LOADER_HTML, "(O)", self);
 }
@@ -352,7 +347,7 @@ static PyObject *loader_set_parent_first(LoaderObject *self, PyObject *packages)
     return result;
 }
 
-static PyObject *loader_close_sources(LoaderObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *loader_close_sources(LoaderObject *self, PyObject *)
 {
     Call call;
     if (self->owner && self->owner->closed)
@@ -434,9 +429,8 @@ static PyMethodDef loader_methods[] = {
 };
 
 static PyMemberDef loader_members[] = {
-    {"_made_by_java", T_BOOL, offsetof(LoaderObject, made_by_java), READONLY, NULL},
-    {"_history", T_OBJECT_EX, offsetof(LoaderObject, history), READONLY, NULL},
-    {"__weaklistoffset__", T_PYSSIZET, offsetof(LoaderObject, weak_references), READONLY, NULL},
+    {"_made_by_java", Py_T_BOOL, offsetof(LoaderObject, made_by_java), Py_READONLY, NULL},
+    {"_history", Py_T_OBJECT_EX, offsetof(LoaderObject, history), Py_READONLY, NULL},
     {},
 };
 
@@ -454,12 +448,13 @@ static PyType_Slot loader_slots[] = {
     {Py_tp_getset, loader_getset},
     {Py_tp_methods, loader_methods},
     {Py_tp_members, loader_members},
-    {0, NULL},
+    {},
 };
 
 PyType_Spec loader_spec = {
     .name = "classloader.ClassLoader",
     .basicsize = sizeof(LoaderObject),
-    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE,
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE |
+             Py_TPFLAGS_MANAGED_WEAKREF,
     .slots = loader_slots,
 };

@@ -28,7 +28,7 @@ PyObject *loader_get_lock(LoaderObject *self, PyObject *args, PyObject *keywords
     return vm_unpin(self->owner, (PyObject *)lock);
 }
 
-static PyObject *lock_enter(LockObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *lock_enter(LockObject *self, PyObject *)
 {
     Call call;
     if (!call_begin(&call, self->loader->owner))
@@ -47,7 +47,7 @@ static PyObject *lock_enter(LockObject *self, PyObject *Py_UNUSED(unused))
     return call_return_none(&call);
 }
 
-static PyObject *lock_exit(LockObject *self, PyObject *Py_UNUSED(args))
+static PyObject *lock_exit(LockObject *self, PyObject *)
 {
     Held **link = &self->held;
     while (*link && !pthread_equal((*link)->claim.owner, pthread_self()))
@@ -82,12 +82,10 @@ static int lock_traverse(LockObject *self, visitproc visit, void *arg)
 
 static void lock_dealloc(LockObject *self)
 {
-    PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
     Py_XDECREF(self->loader);
     buffer_free(&self->name);
-    type->tp_free(self);
-    Py_DECREF(type);
+    release_object(self);
 }
 
 static PyMethodDef lock_methods[] = {
@@ -101,7 +99,7 @@ static PyType_Slot lock_slots[] = {
     {Py_tp_traverse, (void *)lock_traverse},
     {Py_tp_dealloc, (void *)lock_dealloc},
     {Py_tp_methods, lock_methods},
-    {0, NULL},
+    {},
 };
 
 PyType_Spec lock_spec = {

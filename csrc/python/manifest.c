@@ -14,7 +14,7 @@ static PyObject *main_attributes(const Manifest *manifest)
     return list;
 }
 
-PyObject *read_manifest(PyObject *Py_UNUSED(module), PyObject *args)
+PyObject *read_manifest(PyObject *, PyObject *args)
 {
     PyObject *bytes;
     int feature;

@@ -26,12 +26,10 @@ int member_traverse(MemberObject *self, visitproc visit, void *arg)
 
 void member_dealloc(MemberObject *self)
 {
-    PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
     Py_XDECREF(self->callable);
     Py_DECREF(self->owner);
-    type->tp_free(self);
-    Py_DECREF(type);
+    release_object(self);
 }
 
 static bool is_field(const MemberObject *self)
@@ -79,13 +77,10 @@ PyObject *member_repr(MemberObject *self)
     const char *kind = is_field(self) ? "Field" : "Method";
     if (member_vm(self)->closed)
         return PyUnicode_FromFormat("<%s, closed>", kind);
-    Buffer full = {};
-    buffer_format(&full, "~%s.%s%s%s", self->owner->cls->name->text, self->name->text,
-                  is_field(self) ? ":" : "", self->descriptor->text);
-    PyObject *name = full.failed ? PyErr_NoMemory() : py_text(buffer_text(&full));
+    PyObject *name = py_format("~%s.%s%s%s", self->owner->cls->name->text, self->name->text,
+                               is_field(self) ? ":" : "", self->descriptor->text);
     PyObject *text = name ? PyUnicode_FromFormat("<%s %R>", kind, name) : NULL;
     Py_XDECREF(name);
-    buffer_free(&full);
     return text;
 }
 

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-PyObject *open_memfd(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
+PyObject *open_memfd(PyObject *, PyObject *)
 {
     long descriptor = syscall(SYS_memfd_create, "classloader", MFD_CLOEXEC);
     if (descriptor < 0)

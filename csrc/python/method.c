@@ -59,7 +59,7 @@ static PyType_Slot method_slots[] = {
     {Py_tp_call, (void *)method_call},
     {Py_tp_getset, method_getset},
     MEMBER_SLOTS,
-    {0, NULL},
+    {},
 };
 
 PyType_Spec method_spec = {

@@ -1,7 +1,8 @@
 /* classloader._core: its state, and its ties to the Python package. */
 #include "python/classfile.h"
+#include "python/counterpart.h"
 #include "python/dex.h"
-#include "python/objects.h"
+#include "python/running.h"
 #include "runtime/threads.h"
 
 static struct PyModuleDef module_def;
@@ -17,14 +18,6 @@ PyTypeObject *module_add_type(PyObject *module, PyType_Spec *spec)
     if (type && PyModule_AddType(module, type) < 0)
         Py_CLEAR(type);
     return type;
-}
-
-static PyObject *import_name(const char *module_name, const char *name)
-{
-    PyObject *module = PyImport_ImportModule(module_name);
-    PyObject *value = module ? PyObject_GetAttrString(module, name) : NULL;
-    Py_XDECREF(module);
-    return value;
 }
 
 /* An import lets other threads in, and one of them may have filled the place meanwhile. */
@@ -45,7 +38,7 @@ PyObject *package_name(ModuleState *state, PackageName name)
 #undef X
     };
     PyObject **place = &state->package_names[name];
-    return *place ? *place : keep(place, import_name(places[name][0], places[name][1]));
+    return *place ? *place : keep(place, PyImport_ImportModuleAttrString(places[name][0], places[name][1]));
 }
 
 PyObject *exception_type(ModuleState *state, ErrorKind kind)
@@ -54,8 +47,8 @@ PyObject *exception_type(ModuleState *state, ErrorKind kind)
         kind == ERROR_NO_MEMORY || kind == ERROR_IO || kind == ERROR_VALUE || kind == ERROR_FOREIGN;
     PyObject **place = &state->exceptions[kind];
     return *place ? *place
-                  : keep(place,
-                         import_name(builtin ? "builtins" : "classloader._errors", error_kind_name(kind)));
+                  : keep(place, PyImport_ImportModuleAttrString(builtin ? "builtins" : "classloader._errors",
+                                                                error_kind_name(kind)));
 }
 
 PyObject *package_call(ModuleState *state, PackageName name, const char *format, ...)
@@ -72,7 +65,7 @@ PyObject *package_call(ModuleState *state, PackageName name, const char *format,
 
 /* Only the forking thread lives on in the child, so a VM that any call was in, or that has threads of its
  * own, is beyond repair there. */
-static PyObject *after_fork(PyObject *module, PyObject *Py_UNUSED(unused))
+static PyObject *after_fork(PyObject *module, PyObject *)
 {
     const ModuleState *state = PyModule_GetState(module);
     for (VmObject *owner = state->vms; owner; owner = owner->next) {
@@ -88,7 +81,7 @@ static int register_after_fork(PyObject *module)
 {
     static PyMethodDef definition = {"after_fork", after_fork, METH_NOARGS, NULL};
     PyObject *keywords = Py_BuildValue("{sN}", "after_in_child", PyCFunction_New(&definition, module));
-    PyObject *function = keywords ? import_name("os", "register_at_fork") : NULL;
+    PyObject *function = keywords ? PyImport_ImportModuleAttrString("os", "register_at_fork") : NULL;
     PyObject *result = function ? PyObject_VectorcallDict(function, NULL, 0, keywords) : NULL;
     Py_XDECREF(keywords);
     Py_XDECREF(function);
@@ -111,8 +104,7 @@ static int module_exec(PyObject *module)
          (state->method_type = module_add_type(module, &method_spec)) &&
          (state->object_type = module_add_type(module, &object_spec)) &&
          (state->callable_type = module_add_type(module, &callable_spec)) &&
-         (state->statics_type = module_add_type(module, &statics_spec)) &&
-         dex_add_types(module, state) == 0 && PyModule_AddFunctions(module, object_functions) == 0;
+         (state->statics_type = module_add_type(module, &statics_spec)) && dex_add_types(module, state) == 0;
     return ok && classfile_add_types(module, state) == 0 ? register_after_fork(module) : -1;
 }
 
@@ -154,13 +146,30 @@ static void module_free(void *module)
         state->vms->link = NULL;
 }
 
-static PyModuleDef_Slot module_slots[] = {{Py_mod_exec, (void *)module_exec}, {0, NULL}};
+static PyMethodDef module_functions[] = {
+    {"class_of", class_of_object, METH_O, "class_of($module, obj, /)\n--\n\nThe Class of a Java object."},
+    {"counterpart", counterpart, METH_O, NULL},
+    {"is_a", object_is_a, METH_VARARGS,
+     "is_a($module, obj, name, /)\n--\n\nWhether a Java object has a supertype of this name."},
+    {"open_memfd", open_memfd, METH_NOARGS, NULL},
+    {"read_manifest", read_manifest, METH_VARARGS, NULL},
+    {"refused_reads", refused_reads, METH_O, NULL},
+    {},
+};
+
+/* A pending call, which frees a VM that one of Java's threads closed, runs in the main interpreter. */
+static PyModuleDef_Slot module_slots[] = {
+    {Py_mod_exec, (void *)module_exec},
+    {Py_mod_multiple_interpreters, Py_MOD_MULTIPLE_INTERPRETERS_NOT_SUPPORTED},
+    {},
+};
 
 static struct PyModuleDef module_def = {
     PyModuleDef_HEAD_INIT,
     .m_name = "classloader._core",
     .m_doc = "The C core of classloader. Its public names are in the package itself.",
     .m_size = sizeof(ModuleState),
+    .m_methods = module_functions,
     .m_slots = module_slots,
     .m_traverse = module_traverse,
     .m_clear = module_clear,

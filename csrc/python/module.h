@@ -106,15 +106,32 @@ PyObject *package_name(ModuleState *state, PackageName name);
 /* Calls it with arguments given as for Py_BuildValue, in parentheses. */
 PyObject *package_call(ModuleState *state, PackageName name, const char *format, ...);
 
+/* For a type whose objects only C makes. */
+#define SEALED_TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION)
+
+/* The last steps of a heap type's tp_dealloc. */
+static inline void release_object(void *self)
+{
+    PyTypeObject *type = Py_TYPE(self);
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
 /* Casts a function of any calling convention for a PyMethodDef. */
 #define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
 /* Modified or standard UTF-8, or a file name, as a str. Lone surrogates survive. */
 PyObject *py_text(Text text);
-/* The same, or None for NULL. */
+/* The same for what a buffer holds. Frees the buffer. */
+PyObject *py_take_text(Buffer *buffer);
+/* The same for what buffer_format makes. */
+PyObject *py_format(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same for a C string; None for NULL. */
 PyObject *py_string(const char *string);
 /* An internal name as a binary name: dots and slashes are exchanged. */
 PyObject *py_class_name(Text name);
+PyObject *py_float_of_bits(uint32_t bits);
+PyObject *py_double_of_bits(uint64_t bits);
 /* Appends a str as modified UTF-8. False with an exception; `what` names the argument in a TypeError. */
 bool text_from_py(Buffer *out, PyObject *string, const char *what);
 /* The same, with dots and slashes exchanged. */

@@ -2,8 +2,6 @@
 #include "python/attributes.h"
 #include "python/counterpart.h"
 
-#include <structmember.h>
-
 PyObject *object_wrap(VmObject *owner, Handle *handle)
 {
     Object *object = handle->object;
@@ -14,7 +12,6 @@ PyObject *object_wrap(VmObject *owner, Handle *handle)
         self->object = object;
         self->handle = handle;
         self->is_array = object->cls->component;
-        self->weak_references = NULL;
         PyObject_GC_Track(self);
     }
     Py_XDECREF(cls);
@@ -22,10 +19,7 @@ PyObject *object_wrap(VmObject *owner, Handle *handle)
         handle_release(handle);
         return Py_XNewRef(present);
     }
-    /* The allocations can collect garbage, and so run code that wraps the same object. */
-    if ((present = table_get(&owner->wrappers, object)))
-        Py_SETREF(self, (JavaObject *)Py_NewRef(present));
-    else if (!table_put(&owner->wrappers, object, self))
+    if (!table_put(&owner->wrappers, object, self))
         Py_SETREF(self, (JavaObject *)PyErr_NoMemory());
     return (PyObject *)self;
 }
@@ -39,19 +33,15 @@ static int object_traverse(JavaObject *self, visitproc visit, void *arg)
 
 static void object_dealloc(JavaObject *self)
 {
-    PyTypeObject *type = Py_TYPE(self);
     VmObject *owner = class_vm(self->cls);
     PyObject_GC_UnTrack(self);
     if (owner->vm) {
-        if (table_get(&owner->wrappers, self->object) == self)
-            table_remove(&owner->wrappers, self->object);
+        table_remove(&owner->wrappers, self->object);
         handle_release(self->handle);
     }
-    if (self->weak_references)
-        PyObject_ClearWeakRefs((PyObject *)self);
+    PyObject_ClearWeakRefs((PyObject *)self);
     Py_DECREF(self->cls);
-    type->tp_free(self);
-    Py_DECREF(type);
+    release_object(self);
 }
 
 static ModuleState *state_of(const JavaObject *self)
@@ -69,7 +59,7 @@ static int object_set(JavaObject *self, PyObject *name, PyObject *value)
     return attribute_set(self->cls, self, name, value);
 }
 
-static PyObject *object_dir(JavaObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *object_dir(JavaObject *self, PyObject *)
 {
     return attribute_names(self->cls, false);
 }
@@ -139,7 +129,7 @@ static PyObject *object_iterate(JavaObject *self)
     return package_call(state_of(self), PACKAGE_ITERATE, "(O)", self);
 }
 
-static PyObject *object_reverse(JavaObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *object_reverse(JavaObject *self, PyObject *)
 {
     return package_call(state_of(self), PACKAGE_REVERSE, "(O)", self);
 }
@@ -160,7 +150,7 @@ static int object_assign(JavaObject *self, PyObject *key, PyObject *value)
     return result ? 0 : -1;
 }
 
-static PyObject *class_of(PyObject *module, PyObject *given)
+PyObject *class_of_object(PyObject *module, PyObject *given)
 {
     const ModuleState *state = PyModule_GetState(module);
     if (!Py_IS_TYPE(given, state->object_type))
@@ -170,7 +160,7 @@ static PyObject *class_of(PyObject *module, PyObject *given)
     return vm_pin(class_vm(cls)) ? vm_unpin(class_vm(cls), Py_NewRef(cls)) : NULL;
 }
 
-static PyObject *is_a(PyObject *module, PyObject *args)
+PyObject *object_is_a(PyObject *module, PyObject *args)
 {
     const ModuleState *state = PyModule_GetState(module);
     JavaObject *self;
@@ -188,26 +178,10 @@ static PyObject *is_a(PyObject *module, PyObject *args)
     return result;
 }
 
-PyMethodDef object_functions[] = {
-    {"class_of", class_of, METH_O, "class_of($module, obj, /)\n--\n\nThe Class of a Java object."},
-    {"counterpart", counterpart, METH_O, NULL},
-    {"open_memfd", open_memfd, METH_NOARGS, NULL},
-    {"read_manifest", read_manifest, METH_VARARGS, NULL},
-    {"refused_reads", refused_reads, METH_O, NULL},
-    {"is_a", is_a, METH_VARARGS,
-     "is_a($module, obj, name, /)\n--\n\nWhether a Java object has a supertype of this name."},
-    {},
-};
-
 static PyMethodDef object_methods[] = {
     {"__dir__", AS_METHOD(object_dir), METH_NOARGS, NULL},
     {"__reversed__", AS_METHOD(object_reverse), METH_NOARGS, NULL},
     {"__bytes__", AS_METHOD(array_bytes), METH_NOARGS, NULL},
-    {},
-};
-
-static PyMemberDef object_members[] = {
-    {"__weaklistoffset__", T_PYSSIZET, offsetof(JavaObject, weak_references), READONLY, NULL},
     {},
 };
 
@@ -228,13 +202,12 @@ static PyType_Slot object_slots[] = {
     {Py_mp_subscript, (void *)object_subscript},
     {Py_mp_ass_subscript, (void *)object_assign},
     {Py_tp_methods, object_methods},
-    {Py_tp_members, object_members},
-    {0, NULL},
+    {},
 };
 
 PyType_Spec object_spec = {
     .name = "classloader.JavaObject",
     .basicsize = sizeof(JavaObject),
-    .flags = WRAPPER_FLAGS,
+    .flags = WRAPPER_FLAGS | Py_TPFLAGS_MANAGED_WEAKREF,
     .slots = object_slots,
 };

@@ -22,13 +22,14 @@ typedef struct VmObject {
     size_t tracing;
     size_t epoch; /* changes when a loader might answer a name differently than before */
     bool closed;
+    bool left_to_main_thread;          /* to free it; that takes a reference */
     struct Carried *carried;           /* every Python object that the core holds */
     _Atomic(struct Carried *) dropped; /* those that it is done with, to release under the GIL */
     Table wrappers;                    /* a Java object to its JavaObject, without a reference */
     size_t loaders_due;                /* when to collect: see collect.c */
     uint64_t bytes_due;
     bool collecting;
-    PyInterpreterState *interpreter;
+    PyInterpreterView *interpreter;
     atomic_uint java_threads;
     struct Undecoded {
         char bytes[4];
@@ -50,7 +51,6 @@ typedef struct LoaderObject {
     size_t epoch;
     unsigned overrides;
     bool made_by_java;
-    PyObject *weak_references;
 } LoaderObject;
 
 typedef struct ClassObject {
@@ -60,7 +60,6 @@ typedef struct ClassObject {
     /* Caches, made on first use and dropped when the VM closes. */
     PyObject *members[2]; /* dicts of an instance's attributes, and of the static ones */
     PyObject *statics, *constructors;
-    PyObject *weak_references;
 } ClassObject;
 
 /* Keeps the VM's memory until vm_unpin. False, with a ClosedError, when it is closed. */
@@ -176,23 +175,20 @@ PyObject *name_argument(PyObject *args, PyObject *keywords);
 /* Appends a str as a file name in standard UTF-8. */
 bool file_name_from_py(Buffer *out, PyObject *string);
 
-/* A converter for "O&": a count of threads, or None for all processors. */
-int thread_count_from_py(PyObject *given, unsigned *threads);
 /* A method's name, then its descriptor. */
 PyObject *py_method_label(const MethodDef *def);
 
-/* For a type whose objects only C makes. */
-#define WRAPPER_FLAGS \
-    (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION)
+#define WRAPPER_FLAGS (SEALED_TYPE_FLAGS | Py_TPFLAGS_HAVE_GC)
 
 extern PyType_Spec vm_spec, loader_spec, lock_spec, class_spec, field_spec, method_spec, object_spec,
     callable_spec, statics_spec;
-extern PyMethodDef object_functions[];
 
-/* The module's function: a manifest's main attributes, why it is malformed or None, and at which line. */
+/* The module's functions. */
+PyObject *class_of_object(PyObject *module, PyObject *given);
+PyObject *object_is_a(PyObject *module, PyObject *args);
+/* A manifest's main attributes, why it is malformed or None, and at which line. */
 PyObject *read_manifest(PyObject *module, PyObject *args);
-
-/* The module's function: the descriptor of a new file in memory, which the caller closes. */
+/* The descriptor of a new file in memory, which the caller closes. */
 PyObject *open_memfd(PyObject *module, PyObject *unused);
 
 #endif

@@ -150,8 +150,8 @@ static bool slice_of(const Py_buffer *data, Py_ssize_t offset, PyObject *given_l
 
 static bool label_from_py(Buffer *label, PyObject *source)
 {
-    PyObject *text =
-        PyObject_HasAttrString(source, "__fspath__") ? PyOS_FSPath(source) : PyObject_Str(source);
+    int is_path = PyObject_HasAttrStringWithError(source, "__fspath__");
+    PyObject *text = is_path < 0 ? NULL : is_path ? PyOS_FSPath(source) : PyObject_Str(source);
     bool ok = text && text_from_py(label, text, "source");
     Py_XDECREF(text);
     return ok;

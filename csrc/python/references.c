@@ -27,11 +27,7 @@ static PyObject *target_of(const Reference *reference)
 
 PyObject *py_method_label(const MethodDef *def)
 {
-    Buffer label = {};
-    buffer_format(&label, "%s%s", def->name->text, def->descriptor->text);
-    PyObject *text = label.failed ? PyErr_NoMemory() : py_text(buffer_text(&label));
-    buffer_free(&label);
-    return text;
+    return py_format("%s%s", def->name->text, def->descriptor->text);
 }
 
 static PyObject *code_reference(VmObject *owner, const Reference *reference)
@@ -51,7 +47,7 @@ static PyObject *code_reference(VmObject *owner, const Reference *reference)
                         use.offset, target_of(reference), error);
 }
 
-PyObject *class_references(ClassObject *self, void *Py_UNUSED(unused))
+PyObject *class_references(ClassObject *self, void *)
 {
     Call call;
     if (!loader_begin(&call, self->loader))
@@ -72,7 +68,7 @@ PyObject *class_references(ClassObject *self, void *Py_UNUSED(unused))
     return vm_unpin(call.owner, list);
 }
 
-PyObject *class_resolve(ClassObject *self, PyObject *Py_UNUSED(unused))
+PyObject *class_resolve(ClassObject *self, PyObject *)
 {
     Call call;
     if (!loader_begin(&call, self->loader))

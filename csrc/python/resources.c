@@ -141,7 +141,7 @@ static PyObject *delegate(LoaderObject *self, PyObject *given, bool all)
         Route route;
         route_resource(call.thread, self->loader, buffer_text(&name), &route);
         list = call_leave(&call) ? PyList_New(0) : NULL;
-        Loader **end = route.order + sizeof route.order / sizeof route.order[0];
+        Loader **end = route.order + COUNT_OF(route.order);
         for (Loader **next = route.order; list && next < end && *next && (all || !PyList_GET_SIZE(list));
              next++)
             if (!loader_wrap(*next) ||

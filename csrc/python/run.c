@@ -30,7 +30,7 @@ Thread *run_begin(Run *run, VmObject *owner)
     return thread;
 }
 
-PyObject *class_initialize(ClassObject *self, PyObject *Py_UNUSED(unused))
+PyObject *class_initialize(ClassObject *self, PyObject *)
 {
     Run run;
     Thread *thread = loader_refresh_hooks(self->loader) ? run_begin(&run, class_vm(self)) : NULL;

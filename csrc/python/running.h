@@ -36,7 +36,6 @@ typedef struct JavaObject {
     Object *object;
     Handle *handle;
     bool is_array;
-    PyObject *weak_references;
 } JavaObject;
 
 static inline VmObject *class_vm(const ClassObject *cls)

@@ -142,7 +142,7 @@ PyObject *loader_copies(LoaderObject *self, PyObject *given)
     return list;
 }
 
-PyObject *loader_skipped(LoaderObject *self, PyObject *Py_UNUSED(unused))
+PyObject *loader_skipped(LoaderObject *self, PyObject *)
 {
     Call call;
     if (!loader_begin(&call, self))
@@ -169,7 +169,7 @@ static PyObject *file_names(FileList files)
     return list;
 }
 
-PyObject *loader_files(LoaderObject *self, PyObject *Py_UNUSED(unused))
+PyObject *loader_files(LoaderObject *self, PyObject *)
 {
     PyObject *list = PyList_New(0);
     for (size_t position = 0; list; position++) {

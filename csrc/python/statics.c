@@ -6,7 +6,7 @@ typedef struct Statics {
     ClassObject *cls;
 } Statics;
 
-PyObject *class_get_static(ClassObject *self, void *Py_UNUSED(unused))
+PyObject *class_get_static(ClassObject *self, void *)
 {
     if (self->statics)
         return Py_NewRef(self->statics);
@@ -34,7 +34,7 @@ static int statics_set(Statics *self, PyObject *name, PyObject *value)
     return attribute_set(self->cls, NULL, name, value);
 }
 
-static PyObject *statics_dir(Statics *self, PyObject *Py_UNUSED(unused))
+static PyObject *statics_dir(Statics *self, PyObject *)
 {
     return attribute_names(self->cls, true);
 }
@@ -53,11 +53,9 @@ static int statics_traverse(Statics *self, visitproc visit, void *arg)
 
 static void statics_dealloc(Statics *self)
 {
-    PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
     Py_DECREF(self->cls);
-    type->tp_free(self);
-    Py_DECREF(type);
+    release_object(self);
 }
 
 static PyMethodDef statics_methods[] = {{"__dir__", AS_METHOD(statics_dir), METH_NOARGS, NULL}, {}};
@@ -72,7 +70,7 @@ static PyType_Slot statics_slots[] = {
     {Py_mp_subscript, (void *)statics_get},
     {Py_mp_ass_subscript, (void *)statics_set},
     {Py_tp_methods, statics_methods},
-    {0, NULL},
+    {},
 };
 
 PyType_Spec statics_spec = {

@@ -4,7 +4,7 @@
 #include "loader/trace.h"
 #include "runtime/threads.h"
 
-static PyObject *vm_type_new(PyTypeObject *type, PyObject *Py_UNUSED(args), PyObject *Py_UNUSED(keywords))
+static PyObject *vm_type_new(PyTypeObject *type, PyObject *, PyObject *)
 {
     VmObject *self = (VmObject *)type->tp_alloc(type, 0);
     if (!self)
@@ -12,12 +12,13 @@ static PyObject *vm_type_new(PyTypeObject *type, PyObject *Py_UNUSED(args), PyOb
     ModuleState *state = module_state_of(type);
     self->state = state;
     self->host = python_host;
-    self->interpreter = PyInterpreterState_Get();
     self->next = state->vms;
     self->link = &state->vms;
     if (self->next)
         self->next->link = &self->next;
     state->vms = self;
+    if (!(self->interpreter = PyInterpreterView_FromCurrent()))
+        Py_CLEAR(self);
     return (PyObject *)self;
 }
 
@@ -164,7 +165,6 @@ static int vm_clear(VmObject *self)
 
 static void vm_dealloc(VmObject *self)
 {
-    PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
     vm_close(self);
     if (self->link)
@@ -172,12 +172,14 @@ static void vm_dealloc(VmObject *self)
     if (self->next)
         self->next->link = self->link;
     /* At exit Java's threads are left waiting, and they point here. */
-    if (Py_IsInitialized() || !self->java_threads)
-        type->tp_free(self);
-    Py_DECREF(type);
+    if (Py_IsFinalizing() && self->java_threads)
+        return;
+    if (self->interpreter)
+        PyInterpreterView_Close(self->interpreter);
+    release_object(self);
 }
 
-static PyObject *vm_close_method(VmObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *vm_close_method(VmObject *self, PyObject *)
 {
     vm_close(self);
     Py_RETURN_NONE;
@@ -190,36 +192,39 @@ static PyObject *vm_get_loader(VmObject *self, void *role)
                         : NULL;
 }
 
-static PyObject *vm_get_loaders(VmObject *self, void *Py_UNUSED(unused))
+/* A subclass's attributes are freed, which can run any Python, before our tp_dealloc hears of it. */
+static bool is_dying(const Loader *loader)
+{
+    return loader->orphaned || (loader->host && Py_REFCNT(loader->host) == 0);
+}
+
+static PyObject *vm_get_loaders(VmObject *self, void *)
 {
     Call call;
     if (!call_begin(&call, self))
         return NULL;
-    /* Without its object a loader could be unloaded once the lock is given up. With Python's collector off,
-     * making one runs no Python. */
-    int collecting = PyGC_Disable();
+    /* Without its object a loader could be unloaded once the lock is given up. Making one runs no Python. */
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < self->vm->loaders.count; i++)
-        if (!py_append(list, Py_XNewRef(loader_wrap(self->vm->loaders.items[i]))))
+        if (!is_dying(self->vm->loaders.items[i]) &&
+            !py_append(list, Py_XNewRef(loader_wrap(self->vm->loaders.items[i]))))
             Py_CLEAR(list);
-    if (collecting)
-        PyGC_Enable();
     if (!call_leave(&call))
         Py_CLEAR(list);
     return vm_unpin(self, list);
 }
 
-static PyObject *vm_get_java_version(VmObject *self, void *Py_UNUSED(unused))
+static PyObject *vm_get_java_version(VmObject *self, void *)
 {
     return vm_pin(self) ? vm_unpin(self, PyLong_FromLong(self->vm->feature)) : NULL;
 }
 
-static PyObject *vm_get_closed(VmObject *self, void *Py_UNUSED(unused))
+static PyObject *vm_get_closed(VmObject *self, void *)
 {
     return PyBool_FromLong(self->closed || !self->vm);
 }
 
-static PyObject *vm_stats(VmObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *vm_stats(VmObject *self, PyObject *)
 {
     Call call;
     if (!call_begin(&call, self))
@@ -244,7 +249,7 @@ static PyObject *vm_stats(VmObject *self, PyObject *Py_UNUSED(unused))
                       (Count)heap.collections, "collection_time", (double)heap.collection_time / 1e9));
 }
 
-static PyObject *vm_start_trace(VmObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *vm_start_trace(VmObject *self, PyObject *)
 {
     Call call;
     if (!call_begin(&call, self))
@@ -309,16 +314,14 @@ static PyObject *vm_unresolved_module(VmObject *self, PyObject *package)
     return result;
 }
 
-static PyObject *vm_misses(VmObject *self, PyObject *Py_UNUSED(unused))
+static PyObject *vm_misses(VmObject *self, PyObject *)
 {
     if (!vm_pin(self))
         return NULL;
     PyObject *alive = PyList_New(0);
     for (Py_ssize_t i = 0; alive && i < PyList_GET_SIZE(self->misses); i++) {
-        PyObject *exception = PyObject_CallNoArgs(PyList_GET_ITEM(self->misses, i));
-        if (exception == Py_None)
-            Py_DECREF(exception);
-        else if (!py_append(alive, exception))
+        PyObject *exception;
+        if (PyWeakref_GetRef(PyList_GET_ITEM(self->misses, i), &exception) && !py_append(alive, exception))
             Py_CLEAR(alive);
     }
     return vm_unpin(self, alive);
@@ -363,7 +366,7 @@ static PyType_Slot vm_slots[] = {
     {Py_tp_dealloc, (void *)vm_dealloc},
     {Py_tp_getset, vm_getset},
     {Py_tp_methods, vm_methods},
-    {0, NULL},
+    {},
 };
 
 PyType_Spec vm_spec = {
