@@ -14,7 +14,8 @@ void *arena_alloc_chunk(Arena *arena, size_t size)
     size_t usual = arena->size < SMALLEST_CHUNK  ? SMALLEST_CHUNK
                    : arena->size < LARGEST_CHUNK ? arena->size
                                                  : LARGEST_CHUNK;
-    bool alone = size + sizeof(ArenaChunk) > usual / 2;
+    /* With a block for each piece, ASan sees an overrun of one, and a test can fail each. */
+    bool alone = __has_feature(address_sanitizer) || size + sizeof(ArenaChunk) > usual / 2;
     size_t chunk_size = alone ? size + sizeof(ArenaChunk) : usual;
     ArenaChunk *chunk = os_allocate(chunk_size);
     if (!chunk)

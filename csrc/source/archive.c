@@ -1,5 +1,6 @@
 #include "source/archive.h"
 
+#include <errno.h>
 #include <libdeflate.h>
 #include <zip.h>
 
@@ -102,10 +103,14 @@ static bool start_libzip(ZipInput *input, const ZipOutline *outline, Error **err
     input->outline = outline;
     zip_error_t cause;
     zip_error_init(&cause);
+    errno = 0;
     zip_source_t *source = zip_source_function_create(serve_libzip, input, &cause);
     input->zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
     input->outline = NULL;
     if (!input->zip) {
+        /* libzip says "Not a zip archive" for some allocations that fail. */
+        if (errno == ENOMEM)
+            zip_error_set(&cause, ZIP_ER_MEMORY, 0);
         zip_source_free(source);
         fail_libzip(error, &cause);
     }

@@ -64,6 +64,8 @@ bool image_open(Image *image, const char *path, Error **error)
     void *start = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     int code = errno;
     close(descriptor);
+    if (start == MAP_FAILED && code == ENOMEM)
+        return fail_no_memory(error);
     if (start == MAP_FAILED)
         return fail(error, ERROR_IO, "%s", status.st_size ? strerror(code) : "it is empty");
     *image = (Image){.start = start, .end = (uint8_t *)start + status.st_size};

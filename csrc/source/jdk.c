@@ -17,7 +17,7 @@ struct Jdk {
 static bool exists(Buffer *path, const char *folder, const char *name)
 {
     struct stat status;
-    buffer_clear(path);
+    path->length = 0; /* A failure stays, for the caller to see. */
     buffer_format(path, "%s/%s", folder, name);
     return !path->failed && stat(buffer_string(path), &status) == 0;
 }
@@ -33,6 +33,8 @@ static bool open_library(Jdk *jdk, const char *home, Error **error)
     } else if (exists(&path, home, "jre/lib/rt.jar") || exists(&path, home, "lib/rt.jar")) {
         jdk->jre = text_copy(text_slice(buffer_text(&path), 0, path.length - strlen("/lib/rt.jar")));
         done = jdk->jre || fail_no_memory(error);
+    } else if (path.failed) {
+        done = fail_no_memory(error);
     } else {
         done =
             fail(error, ERROR_NO_JDK, "%s is not a JDK or JRE: it has neither lib/modules nor rt.jar", home);
