@@ -16,6 +16,7 @@ type ClassPath = StrPath | Files | Iterable[ClassPath] | None
 type Entry = str | dict[str, bytes]
 
 
+MANIFEST = "META-INF/MANIFEST.MF"
 CLASS_MAGIC = b"\xca\xfe\xba\xbe"
 
 
@@ -65,7 +66,8 @@ def warn(message: str) -> None:
     warnings.warn(message, ClassPathWarning, stacklevel=level)
 
 
-def _skip(path: str, reason: str) -> None:
+def skip(path: str, reason: object) -> None:
+    """Warns that an entry is left out."""
     warn(f"skipped class path entry {path}: {reason}")
 
 
@@ -75,7 +77,7 @@ def refuse(path: str, reason: str) -> None:
     raise kind(f"cannot read class path entry {path}: {reason}")
 
 
-def expand(classpath: ClassPath, missing: Callable[[str, str], None] = _skip) -> list[Entry]:
+def expand(classpath: ClassPath, missing: Callable[[str, str], None] = skip) -> list[Entry]:
     """The entries of a class path, in order. `missing` is told once of each path left out, and why."""
     entries: list[Entry] = []
     seen = set()
@@ -147,7 +149,7 @@ def _is_wildcard(path: str) -> bool:
 def _jars_in(directory: str) -> list[str]:
     names = sorted(name for name in os.listdir(directory) if name.endswith((".jar", ".JAR")))
     if not names:
-        _skip(os.path.join(directory, "*"), "the directory holds no jar")
+        skip(os.path.join(directory, "*"), "the directory holds no jar")
     return [Matched(os.path.join(directory, name)) for name in names]
 
 

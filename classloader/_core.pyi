@@ -7,15 +7,18 @@ from typing_extensions import disjoint_base
 
 from . import _vm
 from ._alive import Retention
+from ._archive import ArchiveCopy
 from ._explain import Explanation
 from ._records import LoadResult, Reference, Resource
 from ._state import State
 from .checking.faults import Copy, Fault
 from .classfile import Annotation, Code, Constant, Handler, Instruction, Line
 
-# An absolute path (`!/` leads into an archive), or file names to their contents.
-type _Entry = str | dict[str, bytes]
+# An absolute path (`!/` leads into an archive), file names to their contents, or an archive's bytes.
+type _Entry = str | dict[str, bytes] | ArchiveCopy
 type _Outcome = Literal["cached", "delegated", "found", "missed", "overridden"]
+
+MAX_FILE_SIZE: int
 
 @disjoint_base
 class VM:
@@ -124,7 +127,7 @@ class ClassLoader:
         progress: Callable[[str, int, int], object] | None,
         /,
     ) -> tuple[list[Fault], list[Copy], dict[str, tuple[int, int]]]: ...
-    def _files(self) -> list[tuple[str, list[str]]]: ...
+    def _files(self) -> list[tuple[str, dict[str, int]]]: ...
 
 @final
 class ClassLoadingLock:
@@ -256,7 +259,6 @@ class JavaObject:
 
 def class_of(obj: object, /) -> Class: ...
 def counterpart(obj: object, /) -> Any: ...
-def open_memfd() -> int: ...
 def read_manifest(data: bytes, feature: int, /) -> tuple[list[tuple[str, str]], str | None, int]: ...
 def refused_reads(vm: object, /) -> bytes: ...
 def is_a(obj: JavaObject, name: str, /) -> bool: ...

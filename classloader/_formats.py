@@ -1,4 +1,4 @@
-"""Tells Android's files and classes from the JVM's."""
+"""Tells Android's files and classes from the JVM's, and one release's from another's."""
 
 import os
 lazy from collections.abc import Sequence
@@ -8,6 +8,11 @@ _DEX_MAGICS = (b"dex\n", b"cdex")
 _FRAMEWORK = ("android.", "dalvik.")
 _SHIPPED_BY_APPS = ("android.support.", "android.arch.", "android.databinding.")
 _ZIP_MAGIC = b"PK\3\4"
+
+
+def release_of(major_version: int) -> int:
+    """The first JDK that takes class files of this version."""
+    return major_version - 44
 
 
 def is_named_dex(entry: object) -> bool:

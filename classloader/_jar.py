@@ -1,15 +1,15 @@
 """Writes jars."""
 
-import os
 import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+lazy from typing import BinaryIO
 
-from ._classpath import files_of
+from ._classpath import MANIFEST, files_of
+from ._disk import replacing
 lazy from ._classpath import Files, StrPath
 
-_MANIFEST = "META-INF/MANIFEST.MF"
 _LINE_BYTES = 72
 
 
@@ -23,25 +23,23 @@ def write_jar(
     """
     files = files_of(classes)
     if manifest is not None:
-        files[_MANIFEST] = _manifest_bytes(manifest)
+        files[MANIFEST] = _manifest_bytes(manifest)
     path = Path(path).expanduser()
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        with zipfile.ZipFile(partial, "x") as jar:
-            # JarInputStream looks for the manifest only at the front.
-            for name in sorted(files, key=lambda name: (name != _MANIFEST, name)):
-                entry = zipfile.ZipInfo(name, date_time=(1980, 2, 1, 0, 0, 0))
-                entry.external_attr = 0o644 << 16
-                # Launchers read a nested jar in place, so it must be stored.
-                method = zipfile.ZIP_STORED if name.endswith(".jar") else zipfile.ZIP_DEFLATED
-                jar.writestr(entry, files[name], method)
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        if partial.exists():
-            partial.unlink()
+    with replacing(path) as file:
+        pack(files, file)
     return path
+
+
+def pack(files: Mapping[str, bytes], file: BinaryIO) -> None:
+    """Writes a jar of these files, by name, to an open file."""
+    with zipfile.ZipFile(file, "w") as jar:
+        # JarInputStream looks for the manifest only at the front.
+        for name in sorted(files, key=lambda name: (name != MANIFEST, name)):
+            entry = zipfile.ZipInfo(name, date_time=(1980, 2, 1, 0, 0, 0))
+            entry.external_attr = 0o644 << 16
+            # Launchers read a nested jar in place, so it must be stored.
+            method = zipfile.ZIP_STORED if name.endswith(".jar") else zipfile.ZIP_DEFLATED
+            jar.writestr(entry, files[name], method)
 
 
 def _manifest_bytes(manifest: Mapping[str, object] | str | bytes) -> bytes:

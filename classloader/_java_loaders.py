@@ -1,13 +1,13 @@
 """What Python asks of a loader that Java code made, answered by that loader's own Java methods."""
 
 import os
-import warnings
 from urllib.parse import unquote
 lazy from collections.abc import Callable
 lazy from typing import Any
 
+from ._classpath import skip
 from ._core import Class, ClassLoader, class_of, counterpart, is_a
-from ._errors import ClassNotFoundException, ClassPathWarning, JavaException
+from ._errors import ClassNotFoundException, JavaException
 from ._records import LoadResult, Resource
 from ._vm import VM
 
@@ -76,8 +76,7 @@ def _class_names(loader: ClassLoader) -> list[str]:
         if os.path.isabs(entry) and file.new(entry.partition("!/")[0]).canRead():
             readable.append(entry)
         else:
-            message = f"skipped class path entry {entry}: it is not a file that Java code may read"
-            warnings.warn(message, ClassPathWarning, stacklevel=3)
+            skip(entry, "it is not a file that Java code may read")
     with VM(readable, java_home=loader.vm.java_home) as scratch:
         listed = scratch.app.load_all()
         return [*listed.classes, *listed.errors]

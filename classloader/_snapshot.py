@@ -3,28 +3,26 @@
 import hashlib
 import os
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ._classpath import expand, flatten, warn
-from ._core import ClassLoader
-from ._errors import ClassPathWarning, JavaException, LimitError
-from ._vm import VM
+from ._archive import Archive, ArchiveCopy
+from ._classpath import expand, flatten, skip
+from ._core import MAX_FILE_SIZE
+from ._disk import MAX_COPY_SIZE, check_size, files_to_copy, read_file
+from ._errors import JavaException, LimitError
 lazy from ._classpath import ClassPath
 
-Files = dict[str, bytes]
-
-_MAX_FILE_SIZE = 256 << 20  # SOURCE_MAX_ENTRY_SIZE
+_MAX_INFLATED_SIZE = 4 << 30
 # How long after a write another may still get the same time, in nanoseconds.
 _FINE_TICK, _COARSE_TICK = 50_000_000, 2_000_000_000
 
 
-class Copied(dict[str, bytes]):
-    """The files of a jar or a directory, which stays the source of their classes."""
+class DirectoryCopy(dict[str, bytes]):
+    """A class path entry with the files of a directory, which stays the source of their classes."""
 
-    def __init__(self, files: Files, source: str) -> None:
+    def __init__(self, files: dict[str, bytes], source: str) -> None:
         super().__init__(files)
         self.source = source
 
@@ -32,48 +30,41 @@ class Copied(dict[str, bytes]):
 class Source(NamedTuple):
     """What a directory, archive or mapping held. An unchanged source keeps the same `files` object."""
 
-    files: Files
+    files: dict[str, bytes]  # contents; for an archive, their digests
+    archive: ArchiveCopy | None = None
     error: Exception | None = None  # why it could not be read
     refers: tuple[str, ...] = ()  # the paths that its Class-Path leads to
     lacks: tuple[str, ...] = ()  # those that are not there
 
+    @property
+    def size(self) -> int:
+        """The bytes that a loader takes to hold it."""
+        return len(self.archive.data) if self.archive else sum(map(len, self.files.values()))
+
+    def entry(self, path: str) -> ArchiveCopy | DirectoryCopy:
+        """What a loader is given in place of `path`."""
+        return self.archive or DirectoryCopy(self.files, path)
+
+    def contents(self, files: list[str], java_home: str) -> Iterator[tuple[str, bytes]]:
+        """Each of these files, with what it held."""
+        if self.archive is None:
+            yield from ((file, self.files[file]) for file in files)
+        elif files:
+            with Archive(self.archive, java_home) as archive:
+                yield from ((file, archive.read(file)) for file in files)
+
 
 def read_archive(path: str, java_home: str) -> Source:
-    """Reads by that JDK's rules, in a scratch VM, so that nothing stays open."""
-    with VM(java_home=java_home) as vm:
-        loader = ClassLoader(vm.boot)
-        loader._add_entries([path])
-        try:
-            with warnings.catch_warnings(action="ignore", category=ClassPathWarning):
-                sources = loader._files()
-            skipped = {name: reason for name, reason, _ in loader._skipped()}
-            if path in skipped:
-                raise OSError(f"cannot read {path}: {skipped[path]}")
-            files = {name: found.read() for name in sources[0][1] if (found := loader.findResource(name))}
-        except (JavaException, LimitError, OSError) as error:
-            return Source({}, error.with_traceback(None))
-    broken = [name for name in skipped if os.path.isabs(name) and os.path.isfile(name)]
-    refers = (*(name for name, _ in sources[1:]), *broken)
-    return Source(files, None, refers, tuple(name for name in skipped if os.path.isabs(name)))
-
-
-def walk(root: str, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """The regular files under a directory, by resource name. Follows links, but not round a loop."""
-    real = os.path.realpath(root)
-    if real in above:
-        return
+    """Reads every file, so that a damaged or wrongly signed one is found now."""
     try:
-        with os.scandir(root) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-    except FileNotFoundError, NotADirectoryError:
-        return
-    for entry in entries:
-        if entry.is_symlink() and not os.path.exists(entry):
-            continue
-        if entry.is_file():
-            yield prefix + entry.name, entry
-        elif entry.is_dir():
-            yield from walk(entry.path, f"{prefix}{entry.name}/", (*above, real))
+        with Archive(path, java_home) as archive:
+            files = archive.read_all(archive.files, "the inflated content", _MAX_INFLATED_SIZE)
+            copy = ArchiveCopy(path, file_of(path), read_file(file_of(path), MAX_COPY_SIZE))
+            digests = {name: hashlib.sha256(data).digest() for name, data in files}
+    except (JavaException, LimitError, OSError) as error:
+        return Source({}, error=error.with_traceback(None))
+    lacks = tuple(filter(os.path.isabs, archive.skipped))
+    return Source(digests, copy, None, (*archive.referred, *filter(os.path.isfile, lacks)), lacks)
 
 
 def file_of(path: str) -> str:
@@ -84,9 +75,7 @@ def file_of(path: str) -> str:
 
 
 def _contents(path: str) -> bytes:
-    if os.path.getsize(path) > _MAX_FILE_SIZE:
-        raise LimitError(f"{path} is larger than {_MAX_FILE_SIZE >> 20} MiB")
-    return Path(path).read_bytes()
+    return read_file(path, MAX_FILE_SIZE)
 
 
 def _digest(path: str) -> bytes:
@@ -102,10 +91,10 @@ class _Memo:
         self._known: dict[str, tuple[object, bytes]] = {}
         self._asked: dict[str, tuple[object, bytes]] = {}
 
-    def get(self, path: str) -> bytes | None:
+    def get(self, path: str, status: os.stat_result | None = None) -> bytes | None:
         """None if the file is gone."""
         try:
-            status = os.stat(path)
+            status = status or os.stat(path)
             # Unlike the modification time, the change time cannot be set back.
             stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
             known = self._asked.get(path) or self._known.get(path)
@@ -165,7 +154,7 @@ class Scanner:
         self._last, told, self._missing = sources, self._missing, missing
         for path, reason in missing.items():
             if path not in told:
-                warn(f"skipped class path entry {path}: {reason}")
+                skip(path, reason)
         return sources
 
     def _source(self, path: str) -> Source:
@@ -173,10 +162,11 @@ class Scanner:
         try:
             if not os.path.isdir(path):
                 return self._archive(path, last)
-            found = ((name, self._contents.get(entry.path)) for name, entry in walk(path))
+            listed = files_to_copy(path).items()
+            found = ((name, self._contents.get(os.path.join(path, name), status)) for name, status in listed)
             source = Source({name: data for name, data in found if data is not None})
         except (LimitError, OSError) as error:
-            source = Source({}, error.with_traceback(None))
+            source = Source({}, error=error.with_traceback(None))
         self._versions.pop(path, None)
         return last if last and last == source else source
 
@@ -186,6 +176,7 @@ class Scanner:
     def _archive(self, path: str, last: Source | None) -> Source:
         if last and self._versions.get(path) == self._version(path, *last.refers, *last.lacks):
             return last
+        check_size(path, os.path.getsize(file_of(path)), MAX_COPY_SIZE)  # before its digest is taken
         before = self._version(path)
         source = read_archive(path, self._java_home)
         version = self._version(path, *source.refers, *source.lacks)

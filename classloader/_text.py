@@ -13,6 +13,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
+def size_in_words(size: int) -> str:
+    """A limit of 1 MiB or more, rounded down."""
+    return f"{size >> 30} GiB" if size >> 30 else f"{size >> 20} MiB"
+
+
 def abridged(items: list[str], limit: int) -> list[str]:
     """At most `limit` items, the last of which says how many were left out."""
     return items if len(items) <= limit else [*items[: limit - 1], f"and {len(items) - limit + 1:,} more"]

@@ -12,13 +12,14 @@ from types import EllipsisType
 lazy from cryptography.exceptions import InvalidTag
 lazy from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
+from ._archive import ArchiveCopy
 from ._classpath import files_of
-from ._core import ClassLoader, open_memfd
+from ._core import ClassLoader
+from ._disk import MAX_COPY_SIZE, check_size, files_to_copy, read_file, replacing
 from ._errors import LimitError, SecurityException
-from ._snapshot import Copied, Files, read_archive, walk
+from ._jar import pack
 from .loaders import URLClassLoader
-lazy from . import _classpath
-lazy from ._classpath import StrPath
+lazy from ._classpath import Files, StrPath
 
 __all__ = ["EncryptedClassLoader", "encrypt"]
 
@@ -28,7 +29,6 @@ _HEADER = struct.Struct("8sBB16s12s16s")  # magic, version, derivation, salt, no
 _MAGIC, _VERSION = b"CLCRYPT\0", 1
 _HKDF, _SCRYPT = 1, 2
 _TAG_SIZE, _SHORTEST_KEY = 16, 16
-_MAX_JAR_SIZE = 1 << 30
 
 
 class EncryptedClassLoader(URLClassLoader):
@@ -48,10 +48,13 @@ class EncryptedClassLoader(URLClassLoader):
         self.path = Path(path).expanduser().absolute()
         jar = _decrypt(self.path, _secret(key))
         super().__init__(None, parent, name=name)
-        self._add_entries([Copied(_unpack(jar, self.path, self.vm.java_home), str(self.path))])
+        try:
+            self._add_entries([ArchiveCopy(str(self.path), str(self.path), jar)])
+        except (LimitError, OSError) as error:
+            raise type(error)(f"the jar in {self.path} is faulty: {error}") from None
 
 
-def encrypt(jar: StrPath | _classpath.Files, out: StrPath, key: Key) -> Path:
+def encrypt(jar: StrPath | Files, out: StrPath, key: Key) -> Path:
     """Encrypts a jar, a directory or a mapping of classes to the file `out`, and returns its path.
 
     `key` is a passphrase, or 16 or more random bytes. A reader sees the old file or the whole new one.
@@ -63,18 +66,10 @@ def encrypt(jar: StrPath | _classpath.Files, out: StrPath, key: Key) -> Path:
     header = _HEADER.pack(_MAGIC, _VERSION, derivation, salt, nonce, check)
     body = cipher.encrypt(nonce, _jar_bytes(jar), header)
     out = Path(out).expanduser()
-    partial = out.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        with open(partial, "xb") as file:
-            file.writelines([header, body])
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(out)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(out)) from None
-    finally:
-        if partial.exists():
-            partial.unlink()
+    with replacing(out) as file:
+        file.writelines([header, body])
+        file.flush()
+        os.fsync(file.fileno())
     return out
 
 
@@ -105,31 +100,22 @@ def _derive(secret: bytes, derivation: int, salt: bytes) -> tuple[AESGCM, bytes]
     return AESGCM(derived[:32]), derived[32:]
 
 
-def _read(path: Path, limit: int) -> bytes:
-    if path.stat().st_size > limit:
-        raise LimitError(f"{path} is too large: an encrypted jar holds at most 1 GiB")
-    return path.read_bytes()
-
-
-def _jar_bytes(jar: StrPath | _classpath.Files) -> bytes:
+def _jar_bytes(jar: StrPath | Files) -> bytes:
     if isinstance(jar, str | os.PathLike):
         path = Path(jar).expanduser()
         if not path.is_dir():
-            data = _read(path, _MAX_JAR_SIZE)
+            data = read_file(path, MAX_COPY_SIZE)
             if not zipfile.is_zipfile(io.BytesIO(data)):
                 raise ValueError(f"cannot encrypt {path}: it is not a jar, or it is cut short")
             return data
-        files = {name: _read(Path(entry), _MAX_JAR_SIZE) for name, entry in walk(str(path))}
+        files = {name: read_file(path / name, MAX_COPY_SIZE) for name in files_to_copy(path)}
     elif hasattr(jar, "items"):
         files = files_of(jar)
     else:
         raise TypeError(f"expected a jar, a directory or a mapping of classes, not {type(jar).__name__}")
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    if packed.tell() > _MAX_JAR_SIZE:
-        raise LimitError("there is too much to encrypt: an encrypted jar holds at most 1 GiB")
+    pack(files, packed)
+    check_size("the jar to encrypt", packed.tell(), MAX_COPY_SIZE)
     return packed.getvalue()
 
 
@@ -139,7 +125,7 @@ def _decrypt(path: Path, secret: bytes) -> bytes:
         error.source = str(path)
         return error
 
-    data = _read(path, _HEADER.size + _MAX_JAR_SIZE + _TAG_SIZE)
+    data = read_file(path, _HEADER.size + MAX_COPY_SIZE + _TAG_SIZE)
     if not data.startswith(_MAGIC):
         raise refusal("classloader.encrypt did not write it, or its header was changed")
     if len(data) < _HEADER.size + _TAG_SIZE:
@@ -154,18 +140,6 @@ def _decrypt(path: Path, secret: bytes) -> bytes:
         raise refusal("the key is wrong, or the file's header was changed")
 
     try:
-        return cipher.decrypt(nonce, data[_HEADER.size :], data[: _HEADER.size])
+        return cipher.decrypt(nonce, memoryview(data)[_HEADER.size :], data[: _HEADER.size])
     except InvalidTag:
         raise refusal("the key is right, but the file was changed or cut short") from None
-
-
-def _unpack(jar: bytes, path: Path, java_home: str) -> Files:
-    """The archive reader takes a path, so the jar is lent to it as a file that exists only in memory."""
-    with open(open_memfd(), "wb") as file:
-        file.write(jar)
-        file.flush()
-        lent = f"/proc/self/fd/{file.fileno()}"
-        source = read_archive(lent, java_home)
-    if source.error:
-        raise type(source.error)(f"the jar in {path} is faulty: {str(source.error).replace(lent, 'it')}")
-    return source.files

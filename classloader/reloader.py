@@ -3,16 +3,17 @@
 import atexit
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from types import EllipsisType
 from typing import Self
 
 lazy import watchfiles
 
-from ._classpath import warn
+from ._classpath import skip
 from ._core import Class, ClassLoader, parse
 from ._errors import ClosedError, LimitError, LinkageError, UnsupportedClassVersionError
-from ._snapshot import Copied, Files, Scanner, Source
+from ._formats import release_of
+from ._snapshot import Scanner, Source
 from ._vm import current_vm, strings
 from .loaders import ChildFirstClassLoader
 lazy from ._classpath import ClassPath
@@ -22,7 +23,6 @@ __all__ = ["Reloader"]
 
 # The VM counts only defined classes towards its next collection, and a generation holds every file.
 _BYTES_BETWEEN_COLLECTIONS = 32 << 20
-_MAJOR_OF_JAVA_0 = 44
 
 
 class Reloader:
@@ -60,7 +60,7 @@ class Reloader:
         for path, source in self._sources.items():
             if source.error:
                 self.last_error = source.error
-                warn(f"skipped class path entry {path}: {source.error}")
+                skip(path, source.error)
 
     @property
     def loader(self) -> ClassLoader:
@@ -71,15 +71,15 @@ class Reloader:
         return loader
 
     def loadClass(self, name: str, resolve: bool = False) -> Class:
-        """Load a class through the current loader."""
+        """Loads a class through the newest generation."""
         return self.loader.loadClass(name, resolve)
 
     def getResource(self, name: str) -> Resource | None:
-        """The first resource of that name that the current loader finds, or None."""
+        """The first resource of that name that the newest generation finds, or None."""
         return self.loader.getResource(name)
 
     def getResources(self, name: str) -> list[Resource]:
-        """Every resource of that name that the current loader finds."""
+        """Every resource of that name that the newest generation finds."""
         return self.loader.getResources(name)
 
     def on_reload[C: Callable[[list[str]], object]](self, callback: C) -> C:
@@ -95,7 +95,7 @@ class Reloader:
             if self._stop.is_set() or self.vm.closed:
                 raise ClosedError("the VM is closed" if self.vm.closed else "this Reloader is closed")
             sources = self._scanner.scan()
-            changes = list(_changes(self._sources, sources))
+            changes = _changes(self._sources, sources)
             self.last_error = self._fault(sources, changes)
             if self.last_error:
                 return False
@@ -103,7 +103,7 @@ class Reloader:
                 self._sources = sources
                 return False
             self._serve(sources)
-            self._notify(sorted({_public_name(file) for _, file, _ in changes}))
+            self._notify(sorted({_public_name(file) for files in changes.values() for file in files}))
             return True
 
     def watch(self, interval: float = 1.0) -> Self:
@@ -159,20 +159,21 @@ class Reloader:
             self.vm.gc()
         name = f"{self.name}-{self.generation + 1}"
         loader = ChildFirstClassLoader(None, self.parent, name=name, parent_first=self._parent_first)
-        loader._add_entries([Copied(source.files, path) for path, source in sources.items()])
-        self._uncollected += sum(sum(map(len, source.files.values())) for source in sources.values())
+        loader._add_entries([source.entry(path) for path, source in sources.items()])
+        self._uncollected += sum(source.size for source in sources.values())
         self._loader, self._sources = loader, sources
         self.generation += 1
 
-    def _fault(self, sources: dict[str, Source], changes: list[tuple[str, str, Files]]) -> Exception | None:
+    def _fault(self, sources: dict[str, Source], changes: dict[str, list[str]]) -> Exception | None:
         """Why `sources` must not serve. What the serving generation already lacks is no obstacle."""
         for path, source in sources.items():
             if source.error and not (path in self._sources and self._sources[path].error):
                 return source.error
-        for path, file, files in changes:
-            if file in files and file.endswith(".class") and not file.endswith("module-info.class"):
+        for path, source in sources.items():
+            classes = [file for file in changes.get(path, ()) if file in source.files and _is_class(file)]
+            for file, data in source.contents(classes, self.vm.java_home):
                 try:
-                    _check_class(files[file], self.vm.java_version)
+                    _check_class(data, self.vm.java_version)
                 except (LinkageError, LimitError) as cause:
                     error = type(cause)(f"{cause} ({file} in {path})")
                     error.source, error.entry = path, file
@@ -221,20 +222,25 @@ class Reloader:
         return False
 
 
-def _changes(old: dict[str, Source], new: dict[str, Source]) -> Iterator[tuple[str, str, Files]]:
-    """Each file that was added, changed or removed: its source, its name, and that source's files now."""
+def _changes(old: dict[str, Source], new: dict[str, Source]) -> dict[str, list[str]]:
+    """The files that were added, changed or removed, by source."""
     reordered = [path for path in old if path in new] != [path for path in new if path in old]
-    for path in {**old, **new}:
+    changes = {}
+    for path in old | new:
         before, after = (side[path].files if path in side else {} for side in (old, new))
-        if reordered or before is not after:
-            for file in {**before, **after}:
-                if reordered or before.get(file) != after.get(file):
-                    yield path, file, after
+        if (reordered or before is not after) and (
+            files := [file for file in before | after if reordered or before.get(file) != after.get(file)]
+        ):
+            changes[path] = files
+    return changes
+
+
+def _is_class(file: str) -> bool:
+    return file.endswith(".class") and not file.endswith("module-info.class")
 
 
 def _check_class(data: bytes, java_version: int) -> None:
-    parse(data)
-    needed = int.from_bytes(data[6:8]) - _MAJOR_OF_JAVA_0
+    needed = release_of(parse(data).major_version)
     if needed > java_version:
         raise UnsupportedClassVersionError(f"the class needs Java {needed}, and the VM has {java_version}")
 

@@ -7,6 +7,7 @@ import pytest
 
 import classloader as cl
 from support.builder import ClassBuilder
+from support.copies import decrypting, refusals, refusals_on_hotspot, reloading
 from support.scenario import Scenario
 from support.zips import Item, class_item, manifest, write_zip
 
@@ -129,6 +130,16 @@ def test_one_package_under_different_signers(ours, referee, jars):
     }
     assert agreed(ours, referee, paths, ["p.A", "p.B"])
     assert agreed(ours, referee, paths, ["p.B", "p.A"])
+
+
+@pytest.mark.parametrize("copying", [reloading, decrypting])
+@pytest.mark.parametrize("second", ["b", "b-rsa", "b-ec"])
+def test_a_copy_in_memory_keeps_its_signers(jdk, referee, jars, copying, second):
+    pair, names = [jars / "rsa.jar", jars / f"{second}.jar"], ["p.A", "p.B"]
+    expected = refusals_on_hotspot(referee, pair, names)
+    assert any(expected) == (second != "b-rsa")
+    with cl.VM(java_home=jdk.home) as vm:
+        assert list(refusals(copying(*pair, vm.app), names)) == expected
 
 
 def test_a_changed_entry_under_each_algorithm(ours, referee, jars, tmp_path):

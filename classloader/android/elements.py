@@ -7,7 +7,7 @@ lazy from collections.abc import Callable, Iterable
 lazy from typing import Any
 lazy from zipfile import ZIP_STORED, BadZipFile, ZipFile
 
-from .._classpath import flatten, warn
+from .._classpath import flatten, skip, warn
 from .._core import ClassLoader
 from .dex import DexFile, open_files, parse
 lazy from .._classpath import ClassPath, StrPath
@@ -110,14 +110,14 @@ def open_elements(path: ClassPath, failures: list[OSError]) -> list[Element]:
         if os.path.isdir(entry):
             elements.append(Element(None, entry))
         elif not os.path.isfile(entry):
-            warn(f"skipped class path entry {entry}: No such file or directory")
+            skip(entry, "No such file or directory")
         else:
             files, error = open_files(entry)
             if error is not None and files:
                 warn(f"skipped the later DEX files of {entry}: {error}")
             elif error is not None:
                 failures.append(error)
-                warn(f"skipped class path entry {entry}: {error}")
+                skip(entry, error)
             if files or not entry.endswith(".dex"):
                 elements.append(_element(files, _resources(entry)))
     return elements

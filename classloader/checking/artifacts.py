@@ -6,11 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from .._classpath import MANIFEST
 from .._core import ClassLoader
 from .._errors import JavaException, LimitError
+from .package import main_attributes
 
 _VERSIONED = re.compile(r"(.+?)-(\d[^-]*(?:-.*)?)")
 _ARCHIVES = (".jar", ".war", ".zip")
+_MAX_POMS_SIZE = 1 << 20  # of one source
 
 
 class Artifact(NamedTuple):
@@ -34,16 +37,30 @@ def contents(loaders: Sequence[ClassLoader], file: str) -> dict[str | None, byte
     return found
 
 
-def _pairs(data: bytes, separator: str) -> dict[str, str]:
-    """The properties of a pom, or the main section of a manifest."""
-    text = data[:65536].decode(errors="replace").replace("\r\n", "\n").strip()
-    if separator == ":":
-        text = text.partition("\n\n")[0].replace("\n ", "")
-    parts = (line.partition(separator) for line in text.split("\n"))
-    return {key.strip(): value.strip() for key, _, value in parts}
+def _properties(data: bytes) -> dict[str, str]:
+    pairs = (line.partition("=") for line in data.decode(errors="replace").splitlines())
+    return {key.strip(): value.strip() for key, _, value in pairs}
 
 
-def _identify(source: str, poms: list[dict[str, str]], manifest: bytes) -> Artifact:
+def _poms(
+    loaders: Sequence[ClassLoader], listed: dict[str, dict[str, int]]
+) -> dict[str | None, list[dict[str, str]]]:
+    """What each source's pom.properties files say. They only name a jar, so outsized ones go unread."""
+    wanted: set[str] = set()
+    outsized: set[str] = set()
+    for files in listed.values():
+        sizes = {file: size for file, size in files.items() if file.endswith("/pom.properties")}
+        (wanted if sum(sizes.values()) <= _MAX_POMS_SIZE else outsized).update(sizes)
+    poms: dict[str | None, list[dict[str, str]]] = {}
+    for file in sorted(wanted - outsized):
+        for holder, data in contents(loaders, file).items():
+            pom = _properties(data)
+            if pom.get("artifactId") and pom.get("version"):
+                poms.setdefault(holder, []).append(pom)
+    return poms
+
+
+def _identify(source: str, poms: list[dict[str, str]], manifest: bytes, java_version: int) -> Artifact:
     file = os.path.basename(source.rstrip("/")) or source
     if not file.lower().endswith(_ARCHIVES):
         short = "/".join(source.rstrip("/").split("/")[-2:]) or source
@@ -57,11 +74,11 @@ def _identify(source: str, poms: list[dict[str, str]], manifest: bytes) -> Artif
         pom = max(named or poms, key=lambda pom: len(pom["artifactId"]))
         name, version = pom["artifactId"], pom["version"]
         return Artifact(f"{name} {version}", name, version, pom.get("groupId"))
-    main = _pairs(manifest, ":")
-    if version is None and (version := main.get("Implementation-Version") or main.get("Bundle-Version")):
-        name = main.get("Implementation-Title") or main.get("Bundle-SymbolicName", "").split(";")[0] or name
+    main = main_attributes(manifest, java_version)[0]
+    if version is None and (version := main.get("implementation-version") or main.get("bundle-version")):
+        name = main.get("implementation-title") or main.get("bundle-symbolicname", "").split(";")[0] or name
     label = f"{name} {version}" if version else file
-    return Artifact(label, name, version or None, main.get("Implementation-Vendor-Id"))
+    return Artifact(label, name, version or None, main.get("implementation-vendor-id"))
 
 
 def describe(loaders: Sequence[ClassLoader], sources: Iterable[str]) -> dict[str, Artifact]:
@@ -70,22 +87,13 @@ def describe(loaders: Sequence[ClassLoader], sources: Iterable[str]) -> dict[str
     if not wanted:
         return {}
     listed = {source: files for loader in loaders for source, files in loader._files()}
-    pom_files = {
-        file for source in wanted for file in listed.get(source, ()) if file.endswith("/pom.properties")
-    }
-    poms: dict[str | None, list[dict[str, str]]] = {}
-    for file in sorted(pom_files):
-        for holder, data in contents(loaders, file).items():
-            pom = _pairs(data, "=")
-            if pom.get("artifactId") and pom.get("version"):
-                poms.setdefault(holder, []).append(pom)
-    manifests = contents(loaders, "META-INF/MANIFEST.MF")
+    poms, manifests = _poms(loaders, listed), contents(loaders, MANIFEST)
     jdk = Artifact(f"JDK {vm.java_version}", "JDK", str(vm.java_version), is_jdk=True)
     in_jdk = ("jrt:", os.path.join(vm.java_home, ""), os.path.join(os.path.realpath(vm.java_home), ""))
     artifacts = {
         source: jdk
         if source not in listed and source.startswith(in_jdk)
-        else _identify(source, poms.get(source, []), manifests.get(source, b""))
+        else _identify(source, poms.get(source, []), manifests.get(source, b""), vm.java_version)
         for source in sorted(wanted)
     }
     uses = Counter(artifact.label for artifact in artifacts.values())

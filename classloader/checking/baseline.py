@@ -5,9 +5,11 @@ import os
 import re
 from collections.abc import Iterable
 
+from .._disk import read_file
 from .findings import KNOWN, SEVERITIES, Finding
 
 VERSION = 1
+_MAX_SIZE = 256 << 20
 _FORMAT = "classloader-baseline"
 _FIELDS = ("error", "class_name", "method", "target", "target_descriptor")
 # Compilers number lambdas, accessors and anonymous classes: lambda$run$0, A$1, run$lambda-0, fn__123.
@@ -32,10 +34,9 @@ def dumps(findings: Iterable[Finding]) -> str:
 
 
 def load(path: str | os.PathLike[str]) -> Known:
-    """Reads a baseline, or a JSON report. Raises OSError or ValueError, naming the file."""
+    """Reads a baseline, or a JSON report. Raises OSError, LimitError or ValueError, naming the file."""
     path = os.path.expanduser(path)
-    with open(path, "rb") as file:
-        data = file.read()
+    data = read_file(path, _MAX_SIZE)
     try:
         document = json.loads(data)  # From bytes, it takes a byte order mark and UTF-16.
     except (ValueError, RecursionError) as error:

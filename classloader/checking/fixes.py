@@ -2,7 +2,7 @@
 
 import re
 
-from .._formats import framework_hint
+from .._formats import framework_hint, release_of
 from .._text import encoding_mark
 from .artifacts import Artifact
 from .faults import Fault
@@ -10,7 +10,6 @@ from .findings import TWICE, Finding, Setting
 
 _UNEXPORTED = re.compile(r"module (\S+) does not export (\S+) to")
 _CLASS_VERSION = re.compile(r"class file version (\d+)\.")
-_VERSION_OFFSET = 44
 
 
 def _order(artifact: Artifact) -> list[tuple[int, str]]:
@@ -74,10 +73,8 @@ def _jdk(fault: Fault, setting: Setting) -> str | None:
         if "--enable-preview" in fault.message:
             return "Run with --enable-preview."
         if match := _CLASS_VERSION.search(fault.message):
-            needed, library = (
-                int(match[1]) - _VERSION_OFFSET,
-                setting.label(fault.target_source or fault.source),
-            )
+            needed = release_of(int(match[1]))
+            library = setting.label(fault.target_source or fault.source)
             return f"Run on JDK {needed} or later, or replace {library} with a build for {jdk}."
     if match := _UNEXPORTED.search(fault.message):
         return f"Run with --add-exports {match[1]}/{match[2]}=ALL-UNNAMED, or upgrade {user}."

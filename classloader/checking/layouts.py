@@ -8,7 +8,7 @@ lazy from collections.abc import Iterable, Mapping
 lazy from typing import Any
 
 from .._classpath import Matched, expand, refuse, warn
-from .._core import ClassLoader
+from .._core import MAX_FILE_SIZE, ClassLoader
 from .._errors import ClassNotFoundException, ClassPathWarning, JavaException
 from .._formats import is_android
 from .._help import ancestry, finds, near_misses
@@ -119,13 +119,17 @@ def launch_options(package: Package, options: Mapping[str, Any]) -> dict[str, An
 def _spring_boot(package: Package, root: str, provided: list[Entry], options: Mapping[str, Any]) -> Subject:
     folders = (f"{root}/lib", f"{root}/lib-provided")
     jars = [jar for folder in folders for jar in package.jars_in(folder)]
-    index = package.read(package.manifest.get("spring-boot-classpath-index", f"{root}/classpath.idx"))
+    index = package.read_text_file(
+        package.manifest.get("spring-boot-classpath-index", f"{root}/classpath.idx")
+    )
     # A line is `- "BOOT-INF/lib/a.jar"`; early versions gave the jar's name alone.
     lines = index.decode(errors="replace").splitlines()
     order = {line.strip('- "').rpartition("/")[2]: place for place, line in enumerate(lines)}
     jars.sort(key=lambda jar: order.get(jar.rpartition("/")[2], len(lines)))
     own = _classes_folder(package, root)
-    launcher = {file: package.read(file) for file in package.files if _is_launcher_class(file)}
+    launcher = dict(
+        package.read_all(filter(_is_launcher_class, package.files), "the launcher", MAX_FILE_SIZE)
+    )
     app = _app_loader([launcher, *provided] if launcher else provided, launch_options(package, options))
     loader = URLClassLoader(None, app, name="spring-boot")
     loader._add_entries([*own, *map(package.entry, jars)])

@@ -1,48 +1,29 @@
 """A jar, a war or an unpacked one, as a launcher reads it before it makes any loader."""
 
 import os
-import warnings
-lazy from typing import Self
 
-from .._classpath import refuse
+from .._archive import Archive, ArchiveCopy
+from .._classpath import MANIFEST
 from .._core import read_manifest
-from .._errors import ClassPathWarning
 from .._text import encoding_mark
-from .._vm import VM
-lazy from .._classpath import StrPath
 
 _LIBRARY_HEADERS = ("bundle-symbolicname", "implementation-title", "implementation-version")
+_MAX_TEXT_SIZE = 16 << 20
 
 
-class Package:
-    """Open until the end of its `with` block. `manifest` has the main attributes, by lower-case name."""
+class Package(Archive):
+    """`manifest` has the main attributes, by lower-case name."""
 
-    def __init__(self, path: str, java_home: StrPath | None) -> None:
-        self.path = path
-        self._vm = VM(java_home=java_home)
-        self.java_version = self._vm.java_version
-        self._vm.app._add_entries([path])
-        with warnings.catch_warnings(action="ignore", category=ClassPathWarning):  # The check itself warns.
-            self.files = [file for _, files in self._vm.app._files()[:1] for file in files]
-        for skipped, reason, implicit in self._vm.app._skipped():
-            if not implicit:
-                refuse(skipped, reason)
-        manifest = self.read("META-INF/MANIFEST.MF")
-        attributes, fault, line = read_manifest(manifest, self.java_version)
-        self.manifest = {name.lower(): value.strip() for name, value in attributes}
+    def _open(self, entry: str | ArchiveCopy) -> None:
+        super()._open(entry)
+        manifest = self.read_text_file(MANIFEST)
+        self.manifest, fault = main_attributes(manifest, self.java_version)
         #: What is wrong with the manifest, if that keeps `java -jar` from starting it.
-        self.flaw = _flaw(manifest, fault, line) if fault or "main-class" not in self.manifest else None
+        self.flaw = _flaw(manifest, fault) if fault or "main-class" not in self.manifest else None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._vm.close()
-
-    def read(self, file: str) -> bytes:
-        """The contents of one of its files; empty when there is none."""
-        resource = self._vm.app.findResource(file) if file in self.files else None
-        return resource.read() if resource else b""
+    def read_text_file(self, file: str) -> bytes:
+        """As `read`, for a file that is parsed in Python."""
+        return b"".join(data for _, data in self.read_all([file], file, _MAX_TEXT_SIZE))
 
     def holds(self, folder: str) -> bool:
         return any(file.startswith(f"{folder}/") for file in self.files)
@@ -63,11 +44,18 @@ class Package:
         )
 
 
-def _flaw(manifest: bytes, fault: str | None, line: int) -> str | None:
+def main_attributes(manifest: bytes, java_version: int) -> tuple[dict[str, str], str | None]:
+    """A manifest's main section by lower-case name, and why that JDK finds the manifest malformed."""
+    attributes, fault, line = read_manifest(manifest, java_version)
+    main = {name.lower(): value.strip() for name, value in attributes}
+    return main, fault and f"{fault} (line {line} of its manifest)"
+
+
+def _flaw(manifest: bytes, fault: str | None) -> str | None:
     if mark := encoding_mark(manifest):
         return f"its manifest {mark}"
     if fault:
-        return f"{fault} (line {line} of its manifest)"
+        return fault
     if manifest.replace(b"\r", b"\n").rpartition(b"\n")[2].lower().startswith(b"main-class:"):
         return "the Main-Class line of its manifest does not end in a line break"
     return None

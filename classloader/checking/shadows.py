@@ -6,12 +6,12 @@ from contextlib import suppress
 from .._classpath import class_file
 from .._core import ClassFile, ClassLoader, parse
 from .._errors import JavaException, LimitError
+from .._formats import release_of
 from .artifacts import contents
 from .faults import Copy, Fault
 
 _PUBLIC, _STATIC, _FINAL, _INTERFACE, _ABSTRACT = 0x1, 0x8, 0x10, 0x200, 0x400
 _ACCESS_RANK = {0x2: 0, 0x4: 2, _PUBLIC: 3}  # package access is 1
-_VERSION_OFFSET = 44  # a class file's major version, less this, is its JDK
 
 
 class Shadows:
@@ -72,7 +72,7 @@ class Shadows:
         if spare is None:
             return False
         if fault.error == "UnsupportedClassVersionError":
-            return spare.major_version - _VERSION_OFFSET <= self._loaders[0].vm.java_version
+            return release_of(spare.major_version) <= self._loaders[0].vm.java_version
         if winner is None:
             return fault.error == "ClassFormatError"
         if fault.error == "InstantiationError":

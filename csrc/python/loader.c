@@ -435,10 +435,10 @@ static PyMemberDef loader_members[] = {
 };
 
 static PyType_Slot loader_slots[] = {
-    {Py_tp_doc,
-     "A class loader, as java.lang.ClassLoader. Override findClass, or loadClass.\n\n"
-     "ClassLoader(parent, *, name=None): an omitted parent is the current VM's app loader, and None "
-     "is its boot loader."},
+    {Py_tp_doc, "ClassLoader(parent=..., *, name=None)\n--\n\n"
+                "A class loader, as java.lang.ClassLoader. Override findClass, or loadClass.\n\n"
+                "An omitted parent is the current VM's app loader, and None "
+                "is its boot loader."},
     {Py_tp_new, (void *)loader_type_new},
     {Py_tp_init, (void *)loader_init},
     {Py_tp_traverse, (void *)loader_traverse},

@@ -4,6 +4,7 @@
 #include "python/dex.h"
 #include "python/running.h"
 #include "runtime/threads.h"
+#include "source/source.h"
 
 static struct PyModuleDef module_def;
 
@@ -104,7 +105,9 @@ static int module_exec(PyObject *module)
          (state->method_type = module_add_type(module, &method_spec)) &&
          (state->object_type = module_add_type(module, &object_spec)) &&
          (state->callable_type = module_add_type(module, &callable_spec)) &&
-         (state->statics_type = module_add_type(module, &statics_spec)) && dex_add_types(module, state) == 0;
+         (state->statics_type = module_add_type(module, &statics_spec)) &&
+         dex_add_types(module, state) == 0 &&
+         PyModule_AddIntConstant(module, "MAX_FILE_SIZE", SOURCE_MAX_ENTRY_SIZE) == 0;
     return ok && classfile_add_types(module, state) == 0 ? register_after_fork(module) : -1;
 }
 
@@ -151,7 +154,6 @@ static PyMethodDef module_functions[] = {
     {"counterpart", counterpart, METH_O, NULL},
     {"is_a", object_is_a, METH_VARARGS,
      "is_a($module, obj, name, /)\n--\n\nWhether a Java object has a supertype of this name."},
-    {"open_memfd", open_memfd, METH_NOARGS, NULL},
     {"read_manifest", read_manifest, METH_VARARGS, NULL},
     {"refused_reads", refused_reads, METH_O, NULL},
     {},

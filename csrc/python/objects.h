@@ -188,7 +188,5 @@ PyObject *class_of_object(PyObject *module, PyObject *given);
 PyObject *object_is_a(PyObject *module, PyObject *args);
 /* A manifest's main attributes, why it is malformed or None, and at which line. */
 PyObject *read_manifest(PyObject *module, PyObject *args);
-/* The descriptor of a new file in memory, which the caller closes. */
-PyObject *open_memfd(PyObject *module, PyObject *unused);
 
 #endif

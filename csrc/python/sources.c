@@ -45,7 +45,7 @@ static bool add_mapping(LoaderObject *self, PyObject *mapping)
     bool ok = files || PyErr_NoMemory();
     for (size_t i = 0; ok && files && i < count; i++)
         ok = memory_file(&arena, PyList_GET_ITEM(pairs, i), &files[i]);
-    /* A copy of a jar or a directory says which. */
+    /* A copy of a directory says which. */
     PyObject *name = !ok                          ? NULL
                      : PyDict_CheckExact(mapping) ? py_string(memory_name)
                                                   : PyObject_GetAttrString(mapping, "source");
@@ -65,13 +65,36 @@ static bool add_mapping(LoaderObject *self, PyObject *mapping)
     return ok;
 }
 
+/* `copy` is an ArchiveCopy of classloader._archive. */
+static bool add_copy(LoaderObject *self, PyObject *copy)
+{
+    PyObject *name, *file = NULL, *bytes, *encoded = NULL;
+    Call call;
+    bool ok = PyArg_ParseTuple(copy, "UO&S", &name, PyUnicode_FSConverter, (void *)&file, &bytes) &&
+              PyUnicode_FSConverter(name, (void *)&encoded) && call_begin(&call, self->owner);
+    if (ok) {
+        size_t file_length = (size_t)Py_MIN(PyBytes_GET_SIZE(file), PyBytes_GET_SIZE(encoded));
+        if (loader_path(self->loader, &call.thread->error))
+            classpath_add_copy(self->loader->path, PyBytes_AS_STRING(encoded), file_length,
+                               (Text){PyBytes_AS_STRING(bytes), (size_t)PyBytes_GET_SIZE(bytes)},
+                               &call.thread->error);
+        ok = call_leave(&call) && PyList_Append(self->entries, name) == 0;
+        vm_unpin(self->owner, NULL);
+    }
+    Py_XDECREF(file);
+    Py_XDECREF(encoded);
+    return ok;
+}
+
 bool loader_add_entries(LoaderObject *self, PyObject *entries)
 {
     PyObject *items = loader_bind_default(self) ? PySequence_Tuple(entries) : NULL;
     bool ok = items;
     for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(items); i++) {
         PyObject *entry = PyTuple_GET_ITEM(items, i);
-        ok = (PyDict_Check(entry) ? add_mapping(self, entry) : add_path(self, entry)) &&
+        ok = (PyDict_Check(entry)    ? add_mapping
+              : PyTuple_Check(entry) ? add_copy
+                                     : add_path)(self, entry) &&
              loader_remember(self, "entry", Py_NewRef(entry));
         self->owner->epoch++;
     }
@@ -160,13 +183,13 @@ PyObject *loader_skipped(LoaderObject *self, PyObject *)
     return vm_unpin(self->owner, list);
 }
 
-static PyObject *file_names(FileList files)
+static PyObject *file_sizes(FileList files)
 {
-    PyObject *list = PyList_New(0);
-    for (size_t i = 0; list && i < files.count; i++)
-        if (!py_append(list, py_text(files.items[i].name)))
-            Py_CLEAR(list);
-    return list;
+    PyObject *sizes = PyDict_New();
+    for (size_t i = 0; sizes && i < files.count; i++)
+        if (!py_put(sizes, py_text(files.items[i].name), PyLong_FromUInt32(files.items[i].entry.size)))
+            Py_CLEAR(sizes);
+    return sizes;
 }
 
 PyObject *loader_files(LoaderObject *self, PyObject *)
@@ -182,7 +205,7 @@ PyObject *loader_files(LoaderObject *self, PyObject *)
         FileList files;
         loader_source(call.thread, self->loader, position, &source, &files);
         if (!call_leave(&call) ||
-            (source && !py_append(list, Py_BuildValue("(NN)", source_name(source), file_names(files)))))
+            (source && !py_append(list, Py_BuildValue("(NN)", source_name(source), file_sizes(files)))))
             Py_CLEAR(list);
         vm_unpin(self->owner, NULL);
         if (!source)

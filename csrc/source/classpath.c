@@ -11,7 +11,7 @@ enum { SKIPS_BAD_ESCAPES = 25 };
 /* A path that no lookup has got to yet. */
 typedef struct Pending {
     Text path;            /* NUL-terminated; the URL itself when it names no file */
-    PathSource *ready;    /* a mapping, which needs no opening */
+    PathSource *ready;    /* a mapping or a copy, which needs no opening */
     const char *named_by; /* the jar whose manifest names it, or NULL */
     UrlKind url;          /* when `named_by` is set */
 } Pending;
@@ -112,6 +112,14 @@ bool classpath_add_memory(ClassPath *path, const char *name, const MemoryFile *f
     if (!VECTOR_RESERVE(&path->added, path->added.count + 1))
         return fail_no_memory(error);
     PathSource *source = memory_new(name, files, count, error);
+    return source && VECTOR_PUSH(&path->added, (Pending){.ready = source});
+}
+
+bool classpath_add_copy(ClassPath *path, const char *name, size_t file_length, Text bytes, Error **error)
+{
+    if (!VECTOR_RESERVE(&path->added, path->added.count + 1))
+        return fail_no_memory(error);
+    PathSource *source = opener_open_copy(&path->opener, text_of(name), file_length, bytes, error);
     return source && VECTOR_PUSH(&path->added, (Pending){.ready = source});
 }
 

@@ -41,6 +41,10 @@ typedef struct MemoryFile {
 bool classpath_add_memory(ClassPath *path, const char *name, const MemoryFile *files, size_t count,
                           Error **error);
 
+/* Adds the source that `name` would be if the file that its first `file_length` bytes name held `bytes`,
+ * which are copied. Its Class-Path is ignored. It is opened at once: an ERROR_IO is why it cannot be. */
+bool classpath_add_copy(ClassPath *path, const char *name, size_t file_length, Text bytes, Error **error);
+
 /* The functions below open sources as needed. A bad source is no error, only a warning: they fail when
  * memory or descriptors run out, or where the JVM's own search throws (ERROR_ILLEGAL_ARGUMENT). */
 

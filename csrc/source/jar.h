@@ -13,7 +13,8 @@ typedef struct Jar {
     size_t folder_length; /* of the prefix that its members' names have */
     int feature;
     Manifest manifest;
-    Text class_path;               /* URLs between blanks: the paths to search after this one */
+    Text class_path; /* URLs between blanks: the paths to search after this one */
+    bool is_copy;
     bool mentions_sealing;         /* so that most jars need no lookup for each package */
     struct Signatures *signatures; /* NULL when it has no signature files */
 } Jar;

@@ -15,9 +15,15 @@ typedef struct OpenArchive {
     Archive *archive;
 } OpenArchive;
 
-/* Opens a file, or else `member` of `outer`, unless that was done before. */
-static const Archive *open_archive(Opener *opener, Text path, const Archive *outer, const Member *member,
-                                   Error **error)
+/* Where an archive is: in `outer`, else in `bytes`, else in the file of its name. */
+typedef struct Origin {
+    const Archive *outer;
+    const Member *member;
+    Text bytes;
+} Origin;
+
+/* Opens an archive, unless that was done before. */
+static const Archive *open_archive(Opener *opener, Text path, Origin origin, Error **error)
 {
     const OpenArchive *known = names_last(&opener->archives, path);
     if (known)
@@ -30,8 +36,9 @@ static const Archive *open_archive(Opener *opener, Text path, const Archive *out
     }
     int rules = opener->boot ? BOOT_RULES : opener->feature;
     record->path = (Text){copy, path.length};
-    record->archive =
-        outer ? archive_open_nested(outer, member, rules, error) : archive_open(copy, rules, error);
+    record->archive = origin.outer        ? archive_open_nested(origin.outer, origin.member, rules, error)
+                      : origin.bytes.data ? archive_open_bytes(origin.bytes, rules, error)
+                                          : archive_open(copy, rules, error);
     if (record->archive)
         names_add(&opener->archives, record);
     return record->archive;
@@ -71,10 +78,10 @@ static PathSource *open_folder(Text path, const Archive *archive, Text name, boo
     return source;
 }
 
-/* The first `end` bytes of the path name a file, and "!/" follows. */
+/* The first `end` bytes of the path name a file. Either "!/" follows, or nothing. */
 static PathSource *open_nested(Opener *opener, Text path, size_t end, bool *missing, Error **error)
 {
-    const Archive *archive = open_archive(opener, text_slice(path, 0, end), NULL, NULL, error);
+    const Archive *archive = open_archive(opener, text_slice(path, 0, end), (Origin){}, error);
     for (int depth = 1; archive && end + 2 < path.length; depth++) {
         size_t start = end + 2;
         end = next_separator(path, start);
@@ -85,7 +92,8 @@ static PathSource *open_nested(Opener *opener, Text path, size_t end, bool *miss
             fail(error, ERROR_LIMIT, "archives are nested more than %d deep", OPENER_MAX_NESTING);
             return NULL;
         }
-        archive = open_archive(opener, text_slice(path, 0, end), archive, member, error);
+        archive = open_archive(opener, text_slice(path, 0, end), (Origin){.outer = archive, .member = member},
+                               error);
     }
     PathSource *source = whole_archive(opener, path, archive, error);
     /* The launchers that read nested jars do not follow their Class-Path. */
@@ -134,8 +142,19 @@ PathSource *opener_open(Opener *opener, const char *path, Expected expected, boo
     else if (expected == EXPECT_DIRECTORY)
         fail(error, ERROR_IO, "it is a file, but the Class-Path names it with a final slash");
     else
-        return whole_archive(opener, name, open_archive(opener, name, NULL, NULL, error), error);
+        return whole_archive(opener, name, open_archive(opener, name, (Origin){}, error), error);
     return NULL;
+}
+
+PathSource *opener_open_copy(Opener *opener, Text path, size_t file_length, Text bytes, Error **error)
+{
+    bool missing;
+    if (!open_archive(opener, text_slice(path, 0, file_length), (Origin){.bytes = bytes}, error))
+        return NULL;
+    PathSource *source = open_nested(opener, path, file_length, &missing, error);
+    if (source)
+        ((Jar *)source)->is_copy = true;
+    return source;
 }
 
 static Archive *archive_at(const Opener *opener, size_t index)

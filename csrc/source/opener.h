@@ -20,6 +20,9 @@ typedef enum Expected { EXPECT_ANY, EXPECT_JAR, EXPECT_DIRECTORY } Expected;
 
 /* An ERROR_IO holds only the reason to skip the path; `missing` says whether that is its absence. */
 PathSource *opener_open(Opener *opener, const char *path, Expected expected, bool *missing, Error **error);
+/* As opener_open, with a copy of `bytes` in place of the file that the first `file_length` bytes of the path
+ * name. */
+PathSource *opener_open_copy(Opener *opener, Text path, size_t file_length, Text bytes, Error **error);
 void opener_close(Opener *opener);
 /* Its sources must have been freed. */
 void opener_free(Opener *opener);

@@ -136,6 +136,11 @@ bool entry_read(const Entry *entry, Reader *reader, Text *bytes, Error **error)
     return false;
 }
 
+bool source_is_copy(const Source *source)
+{
+    return source->kind == SOURCE_ARCHIVE && ((const Jar *)source)->is_copy;
+}
+
 const void *entry_signers(const Entry *entry)
 {
     return entry->source && entry->source->kind == SOURCE_ARCHIVE ? jar_signers(entry) : NULL;

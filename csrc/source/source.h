@@ -62,6 +62,9 @@ bool entry_read(const Entry *entry, Reader *reader, Text *bytes, Error **error);
 /* Appends the name that the file is stored under, such as "META-INF/versions/11/a/B.class". */
 void entry_append_name(const Entry *entry, Buffer *name);
 
+/* Whether it is an archive that was handed over as bytes. The file that its name gives may hold others. */
+bool source_is_copy(const Source *source);
+
 /* Who signed an entry that has been read; NULL when nobody did. Lives as long as the entry's source. */
 const void *entry_signers(const Entry *entry);
 /* Whether two results of entry_signers, from any sources, hold the same certificates. */

@@ -111,7 +111,7 @@ static Text source_file(const Source *source)
 static bool is_granted(const ClassPath *path, const Source *source)
 {
     return source->kind == SOURCE_DIRECTORY ? classpath_was_added(path, source->name)
-                                            : source->kind == SOURCE_ARCHIVE;
+                                            : source->kind == SOURCE_ARCHIVE && !source_is_copy(source);
 }
 
 /* Brings the list up to date, keeping the grants at its start that have not changed. Loaders that Java code

@@ -117,7 +117,7 @@ Object *bytes_url(Thread *thread, Loader *loader, Text source, Text name, Text b
 
 static bool is_plain_jar(const Source *source)
 {
-    return source->kind == SOURCE_ARCHIVE && !strstr(source->name, "!/");
+    return source->kind == SOURCE_ARCHIVE && !source_is_copy(source) && !strstr(source->name, "!/");
 }
 
 /* The URL of a directory's or jar's path, between `scheme` and the rest. As the application class loader
