@@ -24,6 +24,18 @@ static bool carry_on(Thread *thread)
     return true;
 }
 
+static VM *new_vm(const Host *host)
+{
+    Error *error = NULL;
+    const char *home = getenv("JAVA_HOME");
+    VM *vm = home ? vm_new(&(VmOptions){.java_home = home, .host = host}, &error) : NULL;
+    if (!vm) {
+        fprintf(stderr, "%s\n", error ? error->message : "JAVA_HOME is not set");
+        _Exit(2);
+    }
+    return vm;
+}
+
 static VM *current_vm()
 {
     static const Host host = {.detach = stay_attached, .poll = carry_on};
@@ -33,14 +45,7 @@ static VM *current_vm()
         return vm;
     if (vm)
         vm_free(vm);
-    Error *error = NULL;
-    const char *home = getenv("JAVA_HOME");
-    vm = home ? vm_new(&(VmOptions){.java_home = home, .host = &host}, &error) : NULL;
-    if (!vm) {
-        fprintf(stderr, "%s\n", error ? error->message : "JAVA_HOME is not set");
-        _Exit(2);
-    }
-    return vm;
+    return vm = new_vm(&host);
 }
 
 /* A step must leave an error exactly when it fails. */

@@ -19,30 +19,31 @@ MANIFESTS = [
 HASH_PRIME = 0x01000193
 
 
-def compiled(jdk, work):
-    """The paths of the classes of tests/invoke and of some generated programs."""
-    texts = [
-        make(seed)
-        for seed in range(3)
-        for make in (java_generator.computation, java_generator.initialization)
-    ]
-    (work / "Main.java").write_text(java_generator.program(texts))
-    sources = [work / "Main.java", *(path for path in TESTS.glob("invoke/*.java") if path.stem != "Switches")]
-    subprocess.run(
-        [
-            Path(jdk.home, "bin/javac"),
-            "-g",
-            "-parameters",
-            "-nowarn",
-            "-encoding",
-            "UTF-8",
-            "-d",
-            work,
-            *sources,
-        ],
-        check=True,
-    )
+def compiled(jdk, sources, work, *options):
+    """The paths of the classes."""
+    javac = [jdk.tool("javac"), "-nowarn", "-encoding", "UTF-8", *options]
+    subprocess.run([*javac, "-d", work, *sources], check=True)
     return sorted(work.rglob("*.class"))
+
+
+def generated(work, texts):
+    work.mkdir()
+    (work / "Main.java").write_text(java_generator.program(texts))
+    return work / "Main.java"
+
+
+def to_link(jdk, work):
+    """The classes of tests/invoke and of some generated programs."""
+    makers = (java_generator.computation, java_generator.initialization)
+    main = generated(work, [make(seed) for seed in range(3) for make in makers])
+    sources = [path for path in TESTS.glob("invoke/*.java") if path.stem != "Switches"]
+    return compiled(jdk, [main, *sources], work, "-g", "-parameters")
+
+
+def to_run(jdk, work):
+    """Small classes that need no other."""
+    main = generated(work, [java_generator.computation(seed, methods=1) for seed in range(2)])
+    return compiled(jdk, [main, TESTS / "fuzz/Snippets.java"], work)
 
 
 def class_files(paths):
@@ -97,8 +98,13 @@ def image():
 def main(root):
     jdk = jdks.find(17) or sys.exit("The seeds need JDK 17")
     with tempfile.TemporaryDirectory() as work:
-        paths = compiled(jdk, Path(work))
-        seeds = {"classfile": list(class_files(paths)), "dex": dex_files(jdk, paths, Path(work))}
+        link, run = Path(work, "link"), Path(work, "run")
+        linked, running = to_link(jdk, link), to_run(jdk, run)
+        seeds = {
+            "classfile": list(class_files(linked)),
+            "dex": dex_files(jdk, linked, link),
+            "run": [*class_files(running), *dex_files(jdk, running, run)],
+        }
     for target, inputs in (seeds | {"manifest": MANIFESTS, "image": [image()]}).items():
         (root / target).mkdir(parents=True, exist_ok=True)
         for number, data in enumerate(inputs):
