@@ -18,6 +18,12 @@ def pytest_addoption(parser):
     parser.addoption("--jdk", type=int, action="append", help="compare with this JDK only (repeatable)")
     parser.addoption("--mutants", type=int, default=1000, help="mutants of real classes to run on each JDK")
     parser.addoption("--scenarios", type=int, default=300, help="generated scenarios to run on each JDK")
+    parser.addoption(
+        "--allocation-callers",
+        type=int,
+        default=2,
+        help="see support/failing.py; 0 fails every allocation",
+    )
 
 
 def pytest_configure(config):
