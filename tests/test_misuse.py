@@ -7,7 +7,9 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -152,6 +154,76 @@ def test_ctrl_c_in_running_code_and_in_check(vm, ctrl_c):
         cl.check(cl.URLClassLoader(plain("p.A"), hooked(vm, loadClass=ctrl_c)))
     assert statics(vm).one() == 1
     assert cl.check(vm.app).ok
+
+
+@contextlib.contextmanager
+def interrupted_within_one_call():
+    """Keeps pressing Ctrl-C, and lets it through once Python has noticed it thrice without taking a step."""
+    places, done = [], threading.Event()
+
+    def handle(_, frame):
+        places.append((frame, frame.f_lasti))
+        if not done.is_set() and places[-3:] == [places[-1]] * 3:
+            done.set()
+            raise KeyboardInterrupt
+
+    def press():
+        while not done.wait(0.005):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    previous, presser = signal.signal(signal.SIGINT, handle), threading.Thread(target=press)
+    presser.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            yield
+    finally:
+        done.set()
+        presser.join()
+        signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.filterwarnings("ignore::classloader.ClassPathWarning")
+def test_ctrl_c_in_the_middle_of_loading_and_checking(corpus):
+    with cl.VM(corpus) as vm, cl.VM(corpus) as undisturbed:
+        with interrupted_within_one_call():
+            vm.app.load_all(link=True)
+        with interrupted_within_one_call():
+            cl.check(vm.app)
+        expected = undisturbed.app.load_all(link=True)
+        assert vm.stats.classes_linked < undisturbed.stats.classes_linked
+        assert vm.app.load_all(link=True).classes.keys() == expected.classes.keys()
+
+
+def test_ctrl_c_while_waiting(vm):
+    with interrupted_within_one_call():
+        vm.boot.loadClass("java.lang.Thread").static.sleep(10**6)
+    lock, holding, release = vm.app.getClassLoadingLock("p.A"), threading.Event(), threading.Event()
+
+    def hold():
+        with lock:
+            holding.set()
+            release.wait()
+
+    threading.Thread(target=hold, daemon=True).start()
+    holding.wait()
+    with interrupted_within_one_call():
+        lock.__enter__()
+    release.set()
+    with lock:
+        assert statics(vm).one() == 1
+
+
+def test_many_vms_closed_by_java_threads_are_freed(vm):
+    def mappings():
+        return Path("/proc/self/maps").read_text().count("lib/modules")
+
+    before = mappings()
+    others = [cl.VM() for _ in range(40)]
+    for other in others:
+        other.boot.loadClass("java.lang.Math").initialize()
+    assert mappings() == before + 40
+    statics(vm).inThread(lambda: [other.close() for other in others])
+    assert mappings() == before
 
 
 def test_objects_of_another_vm(vm):
