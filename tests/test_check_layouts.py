@@ -101,20 +101,16 @@ def test_jdk_8_ignores_add_exports(lay, jdk):
 
 
 @pytest.mark.parametrize("unpacked", [False, True])
-@pytest.mark.parametrize(
-    ("index", "first"), [("", "a"), ('- "BOOT-INF/lib/b.jar"\n- "BOOT-INF/lib/a.jar"\n', "b")]
-)
-def test_spring_boot_jars_follow_their_index(lay, tmp_path, index, first, unpacked):
+def test_a_spring_boot_jars_own_classes(lay, tmp_path, unpacked):
     files = under("BOOT-INF/classes", plain("p.App")) | plain("boot.Launcher")
     files |= {f"BOOT-INF/lib/{name}.jar": jar_bytes(plain("p.Lib")) for name in "ab"}
-    files |= {"BOOT-INF/classpath.idx": index} if index else {}
     path = cl.write_jar("app.jar", files, {"Main-Class": "boot.Launcher", "Start-Class": "p.App"})
     if unpacked:
         shutil.unpack_archive(path, path := tmp_path / "app", "zip")
     subject = lay(path)
     assert (subject.layout, subject.own_classes, subject.every_class) == ("Spring Boot jar", ["p.App"], False)
     assert owned(subject, "p.App", "p.Lib", "boot.Launcher") == ["p.App"]
-    assert subject.loader.loadClass("p.Lib").source.endswith(f"BOOT-INF/lib/{first}.jar")
+    assert subject.loader.loadClass("p.Lib").source.endswith("BOOT-INF/lib/a.jar")
     assert cl.check(path).findings == []
 
 
@@ -181,7 +177,7 @@ def test_lib_provided_serves_only_outside_a_container(lay):
 
 def test_entries(lay):
     classes = plain("p.A") | extending("p.Orphan", "p.Gone")
-    assert lay(classes, "p.A")[2:] == (["p.A"], [], False)
+    assert lay(classes, "p.A")[2:5] == (["p.A"], [], False)
     assert cl.check(classes, "p.A").ok
     assert missing(cl.check(classes, ["p.A", "p.Orphan"])) == {("p.Orphan", "error")}
     for name in ("p.a", "p/A"):

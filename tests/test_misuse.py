@@ -420,8 +420,8 @@ def test_manifests_as_people_save_them(java, jar, capsys, manifest, cause):
     assert bool(status) == bool(cause)
     if cause:
         assert cause.replace("\\", "") in err
-        with pytest.warns(cl.ClassPathWarning, match=cause):
-            cl.check(path)
+        [finding] = cl.check(path).filter(severity="error", error="LauncherError")
+        assert cause.replace("\\", "") in finding.message
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from .elements import open_strictly
 from .loaders import BaseDexClassLoader
 lazy from .._classpath import ClassPath
 lazy from ..checking.findings import Finding
-lazy from ..checking.layouts import chain_subject
 lazy from ..checking.replica import replicate
 lazy from ..checking.report import audit
+lazy from ..checking.subject import chain_subject
 lazy from .elements import Element
 
 EFFECTIVE, LOADED, HIDDEN = "effective", "already loaded", "hidden by a parent"

@@ -5,8 +5,9 @@ lazy from contextlib import nullcontext
 
 from .._classpath import ClassPath, StrPath
 from .._core import ClassLoader
-lazy from .layouts import readable, subject_of
+lazy from .layouts import subject_of
 lazy from .report import Report, audit
+lazy from .subject import readable
 
 
 def check(

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from .._text import abridged
-from .findings import SEVERITIES, TWICE, Cause, Finding, Setting
+from .faults import LAUNCH, TWICE
+from .findings import SEVERITIES, Cause, Finding, Setting
 
 type _Key = tuple[str, str | None, str | None]
 _GRAVITY = {severity: rank for rank, severity in enumerate(SEVERITIES)}
@@ -32,11 +33,14 @@ def _key(finding: Finding, setting: Setting) -> _Key:
         other = fault.package_source or fault.target_source
     if fault.phase == TWICE:
         return TWICE, fault.source, other
+    if fault.phase == LAUNCH:
+        return "broken", fault.source, "cannot be started"
     if fault.error == "UnsupportedClassVersionError":
-        return "broken", other or fault.source, "too new"
+        return "broken", other or fault.source, f"is too new for JDK {setting.java_version}"
     if (
         other is None
         or other == fault.source
+        or fault.is_illegal_line
         or (fault.phase == "provider" and setting.artifact(other).is_jdk)
     ):
         return "broken", fault.source, None
@@ -88,9 +92,7 @@ def _title(key: _Key, findings: Iterable[Finding], setting: Setting) -> str:
         return f"{setting.label(source)} and {setting.label(other)} define the same types in two loaders"
     if kind == "mismatch":
         return f"{setting.label(source)} does not fit {setting.label(other)}"
-    if other:
-        return f"{setting.label(source)} is too new for JDK {setting.java_version}"
-    return f"{setting.label(source)} has classes that fail"
+    return f"{setting.label(source)} {other or 'has classes that fail'}"
 
 
 def group(findings: list[Finding], setting: Setting) -> list[Cause]:

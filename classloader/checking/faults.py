@@ -1,7 +1,14 @@
-"""What the scan in C hands over: plain facts, before any judgement."""
+"""Plain facts, mostly from the scan in C, before any judgement."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from .._classpath import MANIFEST
+
+#: The phase of the warning that two loaders of one chain each define a type.
+TWICE = "twice"
+#: The phase of a manifest that `java -jar` refuses.
+LAUNCH = "launch"
 
 
 class Reach(IntEnum):
@@ -26,7 +33,7 @@ class Fault(NamedTuple):
     """One thing that would throw.
 
     `phase` says what fails: "load" or "link" of the class, a "reference" in its method, the "selection" of a
-    method on its instances, or its loading as a service "provider".
+    method on its instances, or its loading as a service "provider". Python adds two: TWICE and LAUNCH.
     """
 
     phase: str
@@ -49,6 +56,11 @@ class Fault(NamedTuple):
     own: bool  # the class is the application's own
     path: tuple[tuple[str, str, int | None, str | None], ...]  # Frames, from an entry to the failing place
 
+    @property
+    def is_illegal_line(self) -> bool:
+        """Whether `class_name` is a line of a service file that can name no class."""
+        return self.phase == "provider" and ": Illegal " in self.message
+
 
 class Copy(NamedTuple):
     """A copy of a class other than the one that the checked loader gives."""
@@ -60,3 +72,38 @@ class Copy(NamedTuple):
     loader: str
     identical: bool
     defined: bool  # its own loader defines it too, so that there are two types of this name
+
+
+def _fault(**known: Any) -> Fault:
+    return Fault._make([None] * len(Fault._fields))._replace(**{"own": False, "path": (), **known})
+
+
+def launch_fault(jar: str, flaw: str) -> Fault:
+    """`flaw` is what is wrong with the jar's manifest."""
+    message = f"java -jar cannot start it: {flaw}"
+    return _fault(
+        phase=LAUNCH,
+        error="LauncherError",
+        message=message,
+        class_name=MANIFEST,
+        source=jar,
+        loader="app",
+        reach=Reach.CERTAIN,
+        own=True,
+    )
+
+
+def twice_fault(copy: Copy) -> Fault:
+    """`copy` is defined by its own loader too."""
+    name, loaders = copy.class_name, f"{copy.winner_loader} and {copy.loader}"
+    return _fault(
+        phase=TWICE,
+        error="ClassCastException",
+        message=f"{name} is defined by both {loaders}, so a cast between them fails",
+        class_name=name,
+        source=copy.winner,
+        loader=copy.winner_loader,
+        target_class=name,
+        target_source=copy.source,
+        reach=Reach.UNREACHED,
+    )

@@ -11,8 +11,6 @@ lazy from .fixes import fix
 SEVERITIES = ("error", "warning", "info")
 #: The reason of a finding that a baseline demoted.
 KNOWN = "in the baseline"
-#: The phase of the warning that two loaders of one chain each define a type.
-TWICE = "twice"
 
 
 def place(class_name: str, method: str | None, line: int | None) -> str:

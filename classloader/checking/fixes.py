@@ -5,8 +5,8 @@ import re
 from .._formats import framework_hint, release_of
 from .._text import encoding_mark
 from .artifacts import Artifact
-from .faults import Fault
-from .findings import TWICE, Finding, Setting
+from .faults import LAUNCH, TWICE, Fault
+from .findings import Finding, Setting
 
 _UNEXPORTED = re.compile(r"module (\S+) does not export (\S+) to")
 _CLASS_VERSION = re.compile(r"class file version (\d+)\.")
@@ -60,6 +60,8 @@ def _provider(fault: Fault, setting: Setting) -> str | None:
     file = f"META-INF/services/{fault.target_class} in {setting.label(fault.source)}"
     if mark := encoding_mark(_as_saved(fault.class_name)):
         return f"{file} {mark}."
+    if fault.is_illegal_line:
+        return f"Correct {file}: a line holds one class name, with dots, and a comment starts with #."
     if setting.artifact(fault.target_source).is_jdk:  # The JDK's version is not to blame.
         if fault.message.endswith("not found"):
             return f"Add the jar that has {fault.class_name}, or correct its line of {file}."
@@ -114,6 +116,8 @@ def _versions(fault: Fault, setting: Setting) -> str | None:
 def fix(finding: Finding) -> str | None:
     """The most specific advice that holds for `finding`."""
     fault, setting = finding._fault, finding.cause._setting
+    if fault.phase == LAUNCH:
+        return "Correct the manifest, or have `jar --create --main-class` or the build tool write it."
     if finding.found_in:
         winner = fault.source if fault.phase == "selection" else fault.target_source or fault.source
         spare, winner = setting.label(finding.found_in[0]), setting.label(winner)

@@ -1,6 +1,8 @@
 """A jar, a war or an unpacked one, as a launcher reads it before it makes any loader."""
 
 import os
+lazy from collections.abc import Mapping
+lazy from typing import Any
 
 from .._archive import Archive, ArchiveCopy
 from .._classpath import MANIFEST
@@ -26,6 +28,7 @@ class Package(Archive):
         return b"".join(data for _, data in self.read_all([file], file, _MAX_TEXT_SIZE))
 
     def holds(self, folder: str) -> bool:
+        """Whether any file is under `folder`."""
         return any(file.startswith(f"{folder}/") for file in self.files)
 
     def jars_in(self, folder: str) -> list[str]:
@@ -35,6 +38,22 @@ class Package(Archive):
     def entry(self, file: str) -> str:
         """The class-path entry for a jar or a folder inside it."""
         return os.path.join(self.path, file) if os.path.isdir(self.path) else f"{self.path}!/{file}"
+
+    def class_named_by(self, attribute: str) -> list[str]:
+        """The class that an attribute of the manifest names, if it is there."""
+        name = self.manifest.get(attribute)
+        return [name.replace("/", ".")] if name else []
+
+    def launch_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """`options` for a VM, and those that `java -jar` takes from the manifest."""
+        merged = dict(options)
+        if self.java_version > 8:
+            for option in ("add_exports", "add_opens"):
+                grants = self.manifest.get(option.replace("_", "-"), "").split()
+                # The launcher passes over what is not a module and a package.
+                sound = [grant for grant in grants if grant.count("/") == 1 and all(grant.split("/"))]
+                merged[option] = [*options.get(option, ()), *(f"{grant}=ALL-UNNAMED" for grant in sound)]
+        return merged
 
     @property
     def is_library(self) -> bool:

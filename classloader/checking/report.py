@@ -4,19 +4,17 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import takewhile
 lazy from fnmatch import fnmatchcase
 
 from .._core import ClassLoader
-from .._help import ancestry
 from .._text import count
 from . import causes
 from .artifacts import describe
-from .faults import Copy, Fault, Reach
-from .findings import SEVERITIES, TWICE, Cause, Duplicate, Finding, Setting
+from .faults import TWICE, Copy, Fault, twice_fault
+from .findings import SEVERITIES, Cause, Duplicate, Finding, Setting
 from .severity import judge_all
 from .shadows import Shadows
-from .subject import Subject
+from .subject import Subject, own_loaders
 lazy from .baseline import demote, dumps, load
 lazy from .export import to_json
 lazy from .page import fragment, page
@@ -125,18 +123,6 @@ def _matches(name: str, actual: object, wanted: object) -> bool:
     return fnmatchcase(actual, wanted) or (is_source and fnmatchcase(os.path.basename(actual), wanted))
 
 
-def _defined_twice(copy: Copy) -> Finding:
-    name = copy.class_name
-    message = (
-        f"{name} is defined by both {copy.winner_loader} and {copy.loader}, so a cast between them fails"
-    )
-    fault = Fault(
-        *(TWICE, "ClassCastException", message, None, name, None, None, copy.winner, copy.winner_loader),
-        *(name, None, None, copy.source, None, Reach.UNREACHED, False, ()),
-    )
-    return Finding(fault, "warning", "it fails only if objects pass between the loaders")
-
-
 def _setting(
     subject: Subject,
     loaders: Sequence[ClassLoader],
@@ -162,25 +148,21 @@ def audit(
     progress: Callable[[str, int, int], object] | None = None,
 ) -> Report:
     """Scans `subject` and judges what is found. The report keeps nothing of its VM."""
-    if baseline is not None:
-        known = load(baseline)  # before the scan, so that a bad file fails at once
+    known = {} if baseline is None else load(baseline)  # before the scan, so that a bad file fails at once
     loader = subject.loader
     faults, copies, sources = loader._audit(
         subject.own_classes, subject.own_sources, subject.every_class, progress
     )
-    platform, boot = loader.vm.platform, loader.vm.boot
-    loaders = list(takewhile(lambda one: one is not platform and one is not boot, ancestry(loader))) or [
-        loader
-    ]
+    faults = [*subject.launch_faults, *faults, *(twice_fault(copy) for copy in copies if copy.defined)]
+    loaders = own_loaders(loader) or [loader]
     findings = [
         Finding(fault, *verdict) for fault, verdict in zip(faults, judge_all(faults, sources), strict=True)
     ]
     shadows = Shadows(loaders, copies)
     if differing := shadows.differing:
         for finding, fault in zip(findings, faults, strict=True):
-            if fault.target_class in differing or fault.class_name in differing:
+            if fault.phase != TWICE and (fault.target_class in differing or fault.class_name in differing):
                 finding.found_in += shadows.serving(fault)
-    findings += [_defined_twice(copy) for copy in copies if copy.defined]
-    if baseline is not None:
+    if known:
         demote(findings, known)
     return Report(findings, copies, _setting(subject, loaders, faults, copies, sources))

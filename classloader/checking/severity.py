@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from .faults import Fault, Reach
+from .faults import TWICE, Fault, Reach
 
 type Verdict = tuple[str, str | None]  # a severity, and why it is less than "error"
 type Pair = tuple[str | None, str | None]
@@ -18,6 +18,8 @@ TRIMMED = 20
 
 def judge(fault: Fault, sources: Sources) -> Verdict:
     """The verdict on a fault taken alone."""
+    if fault.phase == TWICE:
+        return "warning", "it fails only if objects pass between the loaders"
     if fault.reach == Reach.UNREACHED:
         return "info", "no entry reaches it"
     if fault.reach == Reach.GUARDED:
@@ -49,9 +51,8 @@ def judge_all(faults: Sequence[Fault], sources: Sources) -> list[Verdict]:
         fault = faults[place]
         packages = adapters.get((fault.source, _other_source(fault)), ())
         if _package(fault.class_name) in packages or (packages and fault.target_source is None):
-            groups[str(fault.source), "it adapts another major version of that library", ADAPTER].append(
-                place
-            )
+            reason = "it adapts another major version of that library"
+            groups[str(fault.source), reason, ADAPTER].append(place)
         elif excuse := _excuse(fault, sources):
             groups[str(fault.source), excuse, ADAPTER if _lacks_java_class(fault) else CORNER].append(place)
     for (source, reason, share), places in groups.items():
@@ -70,7 +71,7 @@ def _excuse(fault: Fault, sources: Sources) -> str | None:
     if fault.error == "UnsupportedClassVersionError":
         return "the rest of its jar loads, so it may be meant for newer JDKs only"
     if fault.phase == "provider":
-        unusable = not fault.message.endswith("not found") and "constraint" not in fault.message
+        unusable = not (fault.message.endswith("not found") or fault.is_illegal_line)
         return "the file may be read by something other than ServiceLoader" if unusable else None
     if other is None or fault.error == "VerifyError":
         return None

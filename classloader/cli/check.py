@@ -3,12 +3,12 @@
 import sys
 
 from .._classpath import expand, refuse
-from ..checking.layouts import chain_subject, entered_at, lay_out, readable
+from ..checking.layouts import lay_out
 from ..checking.report import audit
+from ..checking.subject import Subject, chain_subject, entered_at, readable
 from . import output
 from .options import FAILED, OK, Option
 from .session import Session
-lazy from ..checking.subject import Subject
 
 USAGE = "[APPLICATION]"
 FORMATS = ("text", "json", "html")
@@ -54,4 +54,6 @@ def _subject(session: Session) -> Subject:
     # No launcher says which classes of a child are used.
     below = chain_subject(session.loaders[-1], subject.layout)
     own_sources = list(dict.fromkeys(subject.own_sources + below.own_sources))
-    return below._replace(own_classes=subject.own_classes, own_sources=own_sources)
+    return below._replace(
+        own_classes=subject.own_classes, own_sources=own_sources, launch_faults=subject.launch_faults
+    )

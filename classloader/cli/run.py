@@ -15,7 +15,6 @@ from . import output
 from .options import FAILED, RUNNING, Option, UsageError
 from .session import Session
 lazy from .._core import ClassLoader
-lazy from ..checking.layouts import launch_options
 lazy from ..checking.package import Package
 lazy from .verbose import logging_classes
 
@@ -56,7 +55,7 @@ def _start_jar(session: Session, path: str) -> tuple[str | None, str | None]:
     if len(entries) != 1:
         raise UsageError(f"-jar takes one jar, not {path}")
     with Package(str(entries[0]), options["java_home"]) as package:
-        session.start(entries, launch_options(package, options))
+        session.start(entries, package.launch_options(options))
         return package.manifest.get("main-class"), package.flaw
 
 

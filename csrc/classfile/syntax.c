@@ -12,8 +12,6 @@ static const uint8_t name_enders[256] = {
     ['/'] = ENDS_ANY_NAME, ['<'] = ENDS_METHOD_NAME, ['>'] = ENDS_METHOD_NAME,
 };
 
-typedef enum IdentifierRole { IDENTIFIER_NONE, IDENTIFIER_PART, IDENTIFIER_START } IdentifierRole;
-
 /* Runs of characters that have one role: the first of each, shifted left by two, with the role. */
 static const uint32_t identifier_runs[] = {
 #include "classfile/identifiers.inc"
@@ -68,7 +66,7 @@ bool utf8_is_legal(Text text, bool overlong)
     return true;
 }
 
-static IdentifierRole identifier_role(uint32_t character)
+IdentifierRole identifier_role(uint32_t character)
 {
     size_t low = 0, high = COUNT_OF(identifier_runs);
     while (high - low > 1) {

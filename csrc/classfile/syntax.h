@@ -14,6 +14,11 @@ typedef enum Syntax {
     SYNTAX_COUNT
 } Syntax;
 
+typedef enum IdentifierRole { IDENTIFIER_NONE, IDENTIFIER_PART, IDENTIFIER_START } IdentifierRole;
+
+/* What Character.isJavaIdentifierStart and isJavaIdentifierPart say of a character. */
+IdentifierRole identifier_role(uint32_t character);
+
 typedef struct Dialect {
     int feature;      /* the JDK release */
     bool identifiers; /* names are made of Java identifiers, as before version 49 */

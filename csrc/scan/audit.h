@@ -63,6 +63,7 @@ typedef struct Audit {
     VECTOR(Class *) classes;
     Graph graph;
     VECTOR(NodeId) jdk_services;
+    size_t providers, service_bytes; /* read so far */
     Arena arena;
 
     VECTOR(Fault) faults;
