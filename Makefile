@@ -16,7 +16,7 @@ SANITIZED := LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-f
 	UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 PYTHONMALLOC=malloc
 THREADED := --jdk=17 -k "python_threads or threads_agree or threads_define or on_every_thread"
 
-.PHONY: build demo test sanitize tsan fuzz lint format bench clean system test-inputs
+.PHONY: build demo test sanitize tsan coverage fuzz lint format bench clean system test-inputs
 .NOTPARALLEL:
 
 build: .venv/.has-build
@@ -41,6 +41,15 @@ tsan: test-inputs
 	trap '$(BUILD)' EXIT; trap 'exit 130' INT; \
 		TSAN_OPTIONS=halt_on_error=1 $(BIN)/python tests/support/preload.py "$$($(CC) -print-file-name=libtsan.so)" \
 		--capture=sys $(THREADED)
+
+# Fails unless the tests run 90% of the C lines and of the Python lines.
+coverage: test-inputs .venv/.has-coverage
+	rm -rf build/coverage
+	export CFLAGS="--coverage -fprofile-abs-path" LDFLAGS="--coverage"; \
+		$(BUILD) --build-lib build/coverage --build-temp build/coverage/objects
+	trap '$(BUILD)' EXIT; trap 'exit 130' INT; $(BIN)/coverage run -m pytest $(PYTEST_ARGS)
+	$(BIN)/gcovr --filter csrc --gcov-ignore-parse-errors=all --fail-under-line 90 build/coverage
+	$(BIN)/coverage combine --quiet && $(BIN)/coverage report --fail-under=90
 
 # Needs clang with libFuzzer, and JDK 17.
 fuzz: .venv/.has-test

@@ -25,9 +25,8 @@ COMPILE_FLAGS = [
 ]
 INSTALL_HELP = """\
 classloader needs pkg-config and the development files of libzip, libdeflate, zlib and OpenSSL:
-  Debian, Ubuntu: sudo apt install gcc pkg-config python3-dev libzip-dev libdeflate-dev libssl-dev zlib1g-dev
-  Fedora:         sudo dnf install gcc pkgconf {python3,libzip,libdeflate,openssl,zlib}-devel
-  macOS:          brew install pkgconf libzip libdeflate openssl"""
+  Debian, Ubuntu: sudo apt install pkg-config libzip-dev libdeflate-dev libssl-dev zlib1g-dev
+  Fedora:         sudo dnf install pkgconf {libzip,libdeflate,openssl,zlib}-devel"""
 
 
 def pkg_config(option: str) -> list[str]:
@@ -51,7 +50,7 @@ class ParallelBuild(build_ext):  # type: ignore[misc]
         compile_serially = self.compiler.compile
 
         def compile_in_parallel(sources: list[str], **options: Any) -> list[str]:
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
+            with ThreadPoolExecutor(os.process_cpu_count()) as pool:
                 return list(pool.map(lambda source: compile_serially([source], **options)[0], sources))
 
         self.compiler.compile = compile_in_parallel

@@ -4,15 +4,8 @@
 # The project itself is built in place, not installed.
 set -eu
 cd "$(dirname "$0")/.."
-python=${PYTHON:-python3}
 
-if [ ! -x .venv/bin/python ]; then
-    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 15))' || {
-        echo "classloader needs Python 3.15 or later. Install one, and name it: make PYTHON=python3.15" >&2
-        exit 1
-    }
-    "$python" -m venv .venv
-fi
+[ -x .venv/bin/python ] || "${PYTHON:-python3}" -m venv .venv
 
 .venv/bin/python - "$@" <<'END'
 import subprocess, sys, tomllib

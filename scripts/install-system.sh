@@ -1,8 +1,16 @@
 #!/bin/sh
 # Installs the system packages that are missing on Debian or Ubuntu. Elsewhere it lists them.
 set -eu
-python=${PYTHON:-python3}
 missing=
+
+"${PYTHON:-python3}" -c 'import sys; sys.exit(sys.version_info < (3, 15))' || {
+    echo "classloader needs Python 3.15 or later. Install it, and name it: make PYTHON=python3.15" >&2
+    exit 1
+}
+"${CC:-cc}" -std=c23 -fsyntax-only -x c /dev/null || {
+    echo "classloader needs a C23 compiler, such as GCC 16. Install one, and name it: make CC=gcc-16" >&2
+    exit 1
+}
 
 # Usage: need PACKAGES COMMAND...   The packages are missing if the command fails.
 need() {
@@ -11,14 +19,11 @@ need() {
     "$@" >/dev/null 2>&1 || missing="$missing $packages"
 }
 
-need build-essential cc --version
 need pkg-config pkg-config --version
 need libzip-dev pkg-config --exists libzip
 need libdeflate-dev pkg-config --exists libdeflate
 need zlib1g-dev pkg-config --exists zlib
 need libssl-dev pkg-config --exists libcrypto
-need python3-venv "$python" -c 'import ensurepip'
-need python3-dev "$python" -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")'
 need default-jdk-headless javac -version
 need maven command -v mvn
 need dexdump command -v dexdump

@@ -15,7 +15,7 @@ POM = """<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>local</groupId><artifactId>fetch</artifactId><version>1</version>
   <build><plugins><plugin>
-    <artifactId>maven-dependency-plugin</artifactId><version>3.8.1</version>
+    <artifactId>maven-dependency-plugin</artifactId><version>3.11.0</version>
     <configuration><artifactItems>{}</artifactItems></configuration>
   </plugin></plugins></build>
 </project>"""
