@@ -1,7 +1,7 @@
 """Turns what users call a class path into the entries that the C extension takes."""
 
 import os
-import sys
+lazy import contextlib
 lazy import re
 lazy import warnings
 lazy from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -33,6 +33,8 @@ def class_file(name: str) -> str:
 
 def files_of(mapping: Files) -> dict[str, bytes]:
     """File names to contents, from a mapping whose keys are class names or paths of resources."""
+    if not hasattr(mapping, "items"):
+        raise TypeError(f"expected a mapping of class name to bytes, not {type(mapping).__name__}")
     files = {}
     for key, value in mapping.items():
         if not isinstance(key, str):
@@ -60,10 +62,8 @@ def _names_class(key: str, data: bytes) -> bool:
 
 def warn(message: str) -> None:
     """Issues a ClassPathWarning from the nearest caller outside this package."""
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") in (__package__, f"{__package__}.android"):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, ClassPathWarning, stacklevel=level)
+    ours = (os.path.join(os.path.dirname(__file__), ""), contextlib.__file__)
+    warnings.warn(message, ClassPathWarning, skip_file_prefixes=ours)
 
 
 def skip(path: str, reason: object) -> None:
@@ -97,6 +97,7 @@ def _hint(path: str) -> str:
     """The likely slip in a path that does not exist, in parentheses."""
     slips = {
         r"\*(?!$)|[^/]\*": "the only wildcard is a whole name, as in lib/*",
+        r"/https?$": "a class path holds local files, and no URL is fetched",
         "\ufeff": "it holds a byte-order mark",
         r"[\r\n]": "it holds a line break",
         ";": f"entries are separated by {os.pathsep!r}, not by ';'",

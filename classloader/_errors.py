@@ -53,7 +53,11 @@ class _Lazy:
         return made
 
 
-class _Located(Exception):
+class _Error(Exception):
+    """_Error(*args)\n--\n\nThe line above gives `inspect.signature` what built-in exceptions lack."""
+
+
+class _Located(_Error):
     """An error that says where it arose. What is not known is None."""
 
     class_name: str | None = None  # the class at fault
@@ -207,17 +211,17 @@ class LimitError(_Located):
     """The input is past a stated limit of size, nesting or work."""
 
 
-class SystemExitError(Exception):
+class SystemExitError(_Error):
     """Java code asked for the process to end."""
 
     status = 1  # as given to System.exit
 
 
-class CompileError(Exception):
+class CompileError(_Error):
     """`javac` refused the source. The message is its report."""
 
 
-class ClassPathWarning(UserWarning):
+class ClassPathWarning(_Error, UserWarning):
     """Something was skipped that the JVM would skip in silence."""
 
 

@@ -41,6 +41,7 @@ class Copy(str):
 
     @property
     def source(self) -> str:
+        """The name as a plain string."""
         return str(self)
 
 

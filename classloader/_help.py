@@ -2,18 +2,17 @@
 
 import os
 from _weakref import ref
-lazy from collections.abc import Iterator
+lazy from collections.abc import Collection, Iterator
 
 from ._classpath import class_file
 from ._core import ClassLoader
 from ._errors import ClassPathWarning, ClosedError, JavaException, LimitError
 from ._formats import framework_hint
-from ._text import abridged, printable
+from ._text import PRIMITIVES, abridged, printable
 from ._vm import VM
 
 _LAUNCHERS = {"BOOT-INF": "Spring Boot's launcher", "WEB-INF": "a servlet container"}
 _DOTS = "A class name has dots, not slashes."
-_PRIMITIVES = ("boolean", "byte", "char", "short", "int", "long", "float", "double", "void")
 _MOST_SOURCES = 8
 _MOST_NEAR_MISSES = 5
 _MOST_NESTING = 4
@@ -31,6 +30,7 @@ class Catalog:
         self.classpath = loader.classpath
         self.files: dict[str, list[tuple[str, str]]] = {}
         self.nested: list[str] = []
+        self.unsearched: list[str] = []
         self._add(loader)
         if self.nested:
             with VM(self.nested, java_home=loader.vm.java_home) as scratch:
@@ -38,6 +38,8 @@ class Catalog:
 
     def _add(self, loader: ClassLoader) -> None:
         for source, files in loader._files():
+            if (hint := unsearched(source, files)) and not hasattr(loader, "pathList"):
+                self.unsearched.append(hint)
             for file in files:
                 if file.endswith(".class"):
                     self.files.setdefault(file.rpartition("/")[2].lower(), []).append((source, file))
@@ -50,6 +52,15 @@ class Catalog:
         if catalog is None or catalog.classpath != loader.classpath:
             catalog = loader.vm._catalogs[id(loader)] = Catalog(loader)
         return catalog
+
+
+def unsearched(source: str, files: Collection[str]) -> str | None:
+    """A sentence on the classes in a source that a JVM's loader does not look at, if it has any."""
+    if os.path.isdir(source) and any(file.endswith(".jar") and "/" not in file for file in files):
+        return f"The jars in {source} are not searched: put {os.path.join(source, '*')} on the class path."
+    if "classes.dex" in files:
+        return f"{source} holds DEX, which only the loaders of classloader.android read."
+    return None
 
 
 def ancestry(loader: ClassLoader) -> list[ClassLoader]:
@@ -97,11 +108,14 @@ def near_misses(loader: ClassLoader, name: str) -> list[str]:
         *_modules(chain, meant),
         *(() if finds(loader, meant) else _other_loaders(chain, meant)),
         *(hint for step in chain if step.classpath for hint in _similar_files(step, meant)),
+        *_misnamed_hooks(chain),
     ]
     if name.startswith("["):
         hints.append("loadClass takes no array names; forName does.")
-    if name in _PRIMITIVES:
+    if name in PRIMITIVES.values():
         hints.append(f"{name} is a primitive type, which no loader finds by name.")
+    if not hints and not finds(loader, name):
+        hints += (hint for step in chain if step.classpath for hint in Catalog.of(step).unsearched)
     return list(dict.fromkeys(hints))[:_MOST_NEAR_MISSES]
 
 
@@ -147,6 +161,13 @@ def _modules(chain: list[ClassLoader], name: str) -> Iterator[str]:
                     f"{source} holds this class, but package {package} belongs to a module of the JDK, "
                     "so the class path is not searched for it."
                 )
+
+
+def _misnamed_hooks(chain: list[ClassLoader]) -> Iterator[str]:
+    for kind in map(type, chain):
+        for given, hook in (("find_class", "findClass"), ("load_class", "loadClass")):
+            if hasattr(kind, given) and getattr(kind, hook) is getattr(ClassLoader, hook):
+                yield f"{kind.__name__} has {given}, which the VM never calls: override {hook}."
 
 
 def _other_loaders(chain: list[ClassLoader], name: str) -> Iterator[str]:

@@ -46,6 +46,8 @@ def _manifest_bytes(manifest: Mapping[str, object] | str | bytes) -> bytes:
     if isinstance(manifest, str | bytes):
         text = manifest.encode() if isinstance(manifest, str) else manifest
         return text if text.endswith((b"\n", b"\r")) else text + b"\r\n"  # Else the JVM drops the last line.
+    if not isinstance(manifest, Mapping):
+        raise TypeError(f"a manifest is text or a mapping of attributes, not {type(manifest).__name__}")
     main = {name: value for name, value in manifest.items() if not isinstance(value, Mapping)}
     named = [{"Name": name, **value} for name, value in manifest.items() if isinstance(value, Mapping)]
     sections = [{"Manifest-Version": "1.0", **main}, *named]

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,9 +38,9 @@ def compile(
     A text may hold several public classes, and several packages. `options` go to javac as they are.
     The JDK is the one at `java_home`, else that of the innermost `with` block's VM, else the default one.
     """
-    texts = strings(sources) if isinstance(sources, Iterable) else [sources]
-    if not all(isinstance(text, str) for text in texts):
-        raise TypeError("sources must be Java text: one str, or a list of them")
+    texts = strings(sources)
+    if isinstance(sources, Mapping) or not all(isinstance(text, str) for text in texts):
+        raise TypeError("sources must be Java text: one str, or a list of them. It reads no file")
     units = [unit for text in texts for unit in _units(text.removeprefix("\ufeff"))]
     if not units:
         return {}

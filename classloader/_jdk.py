@@ -33,6 +33,8 @@ def _home_at(path: str, origin: str) -> str:
         home = os.path.normpath(os.path.join(root, folder))
         if any(os.path.isfile(os.path.join(home, library)) for library in _LIBRARIES):
             return home
+    if os.path.isfile(root):
+        raise JDKNotFoundError(f"no JDK found: {origin}, {root}, is a file: name the folder above `bin`")
     reason = "holds neither lib/modules nor rt.jar" if os.path.exists(root) else "does not exist"
     raise JDKNotFoundError(f"no JDK found: {origin}, {root}, {reason}. {HOW_TO_GET_ONE}")
 

@@ -4,19 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ._core import Class, JavaObject, class_of
-from ._text import binary_name, columns, printable
+from ._text import PRIMITIVES, binary_name, columns, printable
 lazy from .display_running import layout_html
 
-_PRIMITIVES = {
-    "Z": ("boolean", 1),
-    "B": ("byte", 1),
-    "C": ("char", 2),
-    "S": ("short", 2),
-    "I": ("int", 4),
-    "F": ("float", 4),
-    "J": ("long", 8),
-    "D": ("double", 8),
-}
+_SIZES = {"Z": 1, "B": 1, "C": 2, "S": 2, "I": 4, "F": 4, "J": 8, "D": 8}
 # As in csrc/link/layout.c: instances of these hold a pointer to the VM's own record.
 _LINKED = {"java.lang.Class", "java.lang.ClassLoader", "java.lang.Thread", "java.lang.invoke.MemberName"}
 _REFERENCE_SIZE, _ALIGNMENT, _LONGEST_VALUE, _ELEMENTS_SHOWN = 4, 8, 60, 8
@@ -82,9 +73,8 @@ class Layout(list[Slot]):
 def _type(descriptor: str) -> tuple[str, int]:
     """A type's name in Java source, and the size of a field that has it."""
     element = descriptor.lstrip("[")
-    name, size = _PRIMITIVES.get(element) or (binary_name(element[1:-1]), _REFERENCE_SIZE)
-    dimensions = len(descriptor) - len(element)
-    return name + "[]" * dimensions, _REFERENCE_SIZE if dimensions else size
+    name = PRIMITIVES.get(element) or binary_name(element[1:-1])
+    return name + "[]" * (len(descriptor) - len(element)), _SIZES.get(descriptor, _REFERENCE_SIZE)
 
 
 def _detached(value: object) -> object:

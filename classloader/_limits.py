@@ -17,9 +17,9 @@ def runtime_options(
     allow_read: StrPath | Iterable[StrPath],
 ) -> tuple[list[str], int, int, int, list[str]]:
     """The options as the core takes them: names and values in turn, bytes, nanoseconds and absolute paths."""
-    if timeout is not None and not timeout > 0:
+    if timeout is not None and not is_duration(timeout):
         raise ValueError(f"timeout must be a positive number of seconds or None, not {timeout!r}")
-    paths = [allow_read] if isinstance(allow_read, str | os.PathLike) else allow_read
+    paths = [allow_read] if isinstance(allow_read, str | os.PathLike) else allow_read or ()
     return (
         [text for pair in dict(properties or {}).items() for text in pair],
         _size("max_heap", max_heap, "1m", "4000m"),
@@ -27,6 +27,11 @@ def runtime_options(
         0 if timeout is None else max(1, int(min(timeout, _LONGEST_TIMEOUT) * 1e9)),
         [os.path.abspath(os.path.expanduser(path)) for path in paths],
     )
+
+
+def is_duration(seconds: object) -> bool:
+    """Whether it is a positive number."""
+    return hasattr(seconds, "__float__") and float(seconds) > 0
 
 
 def _bytes(size: int | str) -> int | None:

@@ -1,5 +1,11 @@
 """Wording that the terminal, the notebook and exception notes share."""
 
+#: By descriptor.
+PRIMITIVES = {
+    "Z": "boolean", "B": "byte", "C": "char", "S": "short", "I": "int", "F": "float", "J": "long",
+    "D": "double", "V": "void",
+}  # fmt: skip
+
 
 def printable(text: str) -> str:
     """`text` on one line, with whatever a terminal would obey or could not encode shown as an escape."""

@@ -37,8 +37,11 @@ class Trace:
     @property
     def events(self) -> list[Event]:
         """The events so far, oldest first."""
+        return self._since(0)
+
+    def _since(self, first: int) -> list[Event]:
         self._drain(stop=False)
-        return self._events[:]
+        return self._events[first:]
 
     def stop(self) -> None:
         """Ends the recording, as the end of the `with` block or of the VM does."""

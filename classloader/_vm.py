@@ -4,7 +4,7 @@ import os
 from _contextvars import ContextVar
 from _thread import RLock
 lazy from collections.abc import Callable, Iterable, Mapping
-lazy from typing import Self
+lazy from typing import Any, Self
 
 from . import _core
 from ._classpath import expand, flatten
@@ -164,9 +164,9 @@ class VM(_core.VM):
         return vm_html(self)
 
 
-def strings(values: str | Iterable[str]) -> list[str]:
-    """An argument that is one string or several, as a list."""
-    return [values] if isinstance(values, str) else list(values)
+def strings(values: Any) -> list[str]:
+    """An argument that is one string or several, as a list. Its user checks that they are strings."""
+    return [values] if isinstance(values, str) or not hasattr(values, "__iter__") else list(values)
 
 
 def _directories(ext_dirs: StrPath | Iterable[StrPath]) -> list[str]:

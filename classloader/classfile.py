@@ -14,22 +14,30 @@ class Constant:
 
 
 class NameAndType(NamedTuple):
+    """A member's name and descriptor, without its class."""
+
     name: str
     descriptor: str
 
 
 class MemberRef(NamedTuple):
+    """A field or method, as code refers to it."""
+
     owner: str
     name: str
     descriptor: str
 
 
 class MethodHandle(NamedTuple):
+    """A member, and how the handle uses it."""
+
     kind: str  # "getField", "invokeStatic"...
     member: MemberRef
 
 
 class Dynamic(NamedTuple):
+    """A dynamic constant or call site."""
+
     bootstrap: int  # its place in the BootstrapMethods attribute
     name: str
     descriptor: str
@@ -45,6 +53,8 @@ class Instruction(NamedTuple):
 
 
 class Handler(NamedTuple):
+    """The code from `start` to before `end` has its exceptions sent to `target`."""
+
     start: int
     end: int
     target: int
@@ -52,11 +62,15 @@ class Handler(NamedTuple):
 
 
 class Line(NamedTuple):
+    """A source line, and the offset at which it starts."""
+
     offset: int
     line: int
 
 
 class Code(NamedTuple):
+    """A method's Code attribute (JVMS 4.7.3)."""
+
     max_stack: int
     max_locals: int
     instructions: list[Instruction]
@@ -65,10 +79,13 @@ class Code(NamedTuple):
 
     @property
     def lines(self) -> list[Line]:
+        """The source line that starts at each offset."""
         return sorted(self.attributes.get("LineNumberTable", ()))
 
 
 class LocalVariable(NamedTuple):
+    """A variable that is in `slot` for `length` bytes of code from `start`."""
+
     start: int
     length: int
     name: str
@@ -87,17 +104,23 @@ class Frame(NamedTuple):
 
 
 class Annotation(NamedTuple):
+    """An annotation, with the elements that it spells out."""
+
     type: str
     elements: dict[str, Any]  # numbers, strings, lists, EnumValue, ClassValue and Annotation
     visible: bool  # to reflection
 
 
 class EnumValue(NamedTuple):
+    """An enum constant in an annotation."""
+
     type: str
     name: str
 
 
 class ClassValue(NamedTuple):
+    """A class literal in an annotation."""
+
     descriptor: str
 
 
@@ -111,11 +134,15 @@ class TypeAnnotation(NamedTuple):
 
 
 class Parameter(NamedTuple):
+    """An entry of MethodParameters (JVMS 4.7.24)."""
+
     name: str | None
     flags: int
 
 
 class InnerClass(NamedTuple):
+    """An entry of InnerClasses (JVMS 4.7.6)."""
+
     name: str
     outer: str | None
     simple_name: str | None
@@ -123,22 +150,30 @@ class InnerClass(NamedTuple):
 
 
 class EnclosingMethod(NamedTuple):
+    """Where a local or anonymous class is declared (JVMS 4.7.7)."""
+
     owner: str
     method: NameAndType | None
 
 
 class BootstrapMethod(NamedTuple):
+    """An entry of BootstrapMethods (JVMS 4.7.23)."""
+
     method: MethodHandle
     arguments: list[Constant]
 
 
 class RecordComponent(NamedTuple):
+    """An entry of a Record attribute (JVMS 4.7.30)."""
+
     name: str
     descriptor: str
     attributes: dict[str, Any]
 
 
 class Requires(NamedTuple):
+    """A `requires` directive."""
+
     module: str
     flags: int
     version: str | None
@@ -153,11 +188,15 @@ class Exports(NamedTuple):
 
 
 class Provides(NamedTuple):
+    """A `provides` directive."""
+
     service: str
     providers: list[str]
 
 
 class Module(NamedTuple):
+    """A Module attribute (JVMS 4.7.25)."""
+
     name: str
     flags: int
     version: str | None

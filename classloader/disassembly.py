@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import classfile as cf
-from ._text import printable
+from ._text import PRIMITIVES, printable
 lazy from ._core import ClassFile, DexClass, DexField, DexMethod, FieldInfo, MethodInfo
 
 _INTERFACE, _ABSTRACT = 0x200, 0x400
@@ -21,8 +21,6 @@ _METHOD_FLAGS = _CLASS_FLAGS | {
     0x800: "strictfp",
 }
 _CLASS_KINDS = {0x8000: "module", 0x2000: "@interface", _INTERFACE: "interface", 0x4000: "enum"}
-_PRIMITIVES = {name[0].upper(): name for name in ("byte", "char", "double", "float", "int", "short", "void")}
-_PRIMITIVES |= {"J": "long", "Z": "boolean"}
 _TYPE = re.compile(r"(\[*)(?:L([^;]*);|([A-Z]))")
 
 
@@ -32,10 +30,13 @@ def render(classfile: ClassFile) -> str:
 
 
 def render_dex(dex_class: DexClass) -> str:
+    """As `render`, for a class of a DEX file."""
     return "".join(printable(line) + "\n" for line in _dex_lines(dex_class))
 
 
 def dex_as_dict(dex_class: DexClass) -> dict[str, Any]:
+    """As `as_dict`, for a class of a DEX file."""
+
     def parts(item: object, *names: str) -> dict[str, Any]:
         return {name: _plain(getattr(item, name)) for name in ("name", "flags", "annotations", *names)}
 
@@ -86,7 +87,7 @@ def _modifiers(flags: int, names: dict[int, str]) -> str:
 def _types(descriptor: str) -> list[str]:
     """Each type in a descriptor, as Java source spells it."""
     return [
-        (_PRIMITIVES.get(primitive) or name.replace("/", ".")) + "[]" * len(brackets)
+        (PRIMITIVES.get(primitive) or name.replace("/", ".")) + "[]" * len(brackets)
         for brackets, name, primitive in _TYPE.findall(descriptor)
     ]
 

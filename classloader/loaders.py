@@ -67,6 +67,8 @@ class ChildFirstClassLoader(URLClassLoader):
 
 def forName(name: str, initialize: bool = True, loader: ClassLoader | EllipsisType | None = ...) -> Class:
     """As `Class.forName`, array names included."""
+    if isinstance(counterpart(initialize), ClassLoader):
+        raise TypeError("forName's second argument is `initialize`: pass the loader third, or as loader=")
     if loader is ...:
         loader = current_vm().app
     elif loader is None:

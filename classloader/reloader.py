@@ -13,6 +13,7 @@ from ._classpath import skip
 from ._core import Class, ClassLoader, parse
 from ._errors import ClosedError, LimitError, LinkageError, UnsupportedClassVersionError
 from ._formats import release_of
+from ._limits import is_duration
 from ._snapshot import Scanner, Source
 from ._vm import current_vm, strings
 from .loaders import ChildFirstClassLoader
@@ -60,7 +61,7 @@ class Reloader:
         for path, source in self._sources.items():
             if source.error:
                 self.last_error = source.error
-                skip(path, source.error)
+                skip(path, str(source.error).removeprefix(f"cannot read class path entry {path}: "))
 
     @property
     def loader(self) -> ClassLoader:
@@ -108,8 +109,8 @@ class Reloader:
 
     def watch(self, interval: float = 1.0) -> Self:
         """Refreshes in a thread until `close()`: when files change, and at least every `interval` seconds."""
-        if not interval > 0:
-            raise ValueError(f"interval must be positive, not {interval!r}")
+        if not is_duration(interval):
+            raise ValueError(f"interval must be a positive number of seconds, not {interval!r}")
         milliseconds = max(1, int(interval * 1000))
 
         def events(roots: Iterable[str]) -> Iterable[object]:

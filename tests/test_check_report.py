@@ -241,3 +241,25 @@ def test_a_lone_cause_shows_its_other_kinds_of_error():
 def test_a_class_missing_from_its_users_own_package(jar):
     [cause] = check(jar("core-1.jar", with_code("lib.User", CALL))).causes
     assert cause.fix.startswith("Add the jar that has lib.Api")
+
+
+# As the first release wrote it, but for line breaks. Never regenerate it: users hold such files.
+VERSION_1 = r"""{"format": "classloader-baseline", "version": 1, "findings": [
+{"error": "NoClassDefFoundError", "class_name": "app.Zo\u00e9", "method": "",
+ "target": "lib.gone.Base", "target_descriptor": "", "severity": "error"},
+{"error": "NoSuchMethodError", "class_name": "app.Main$", "method": "probe",
+ "target": "lib.Api.call", "target_descriptor": "()V", "severity": "error"},
+{"error": "ServiceConfigurationError", "class_name": "app/Task", "method": "",
+ "target": "java.lang.Runnable", "target_descriptor": "", "severity": "error"}
+]}
+"""
+
+
+def test_a_baseline_of_version_1_stays_readable(tmp_path):
+    files = with_code("app.Main$1", CALL) | OLD | extending("app.Zo\u00e9", "lib.gone.Base")
+    files["META-INF/services/java.lang.Runnable"] = "app/Task"
+    (tmp_path / "known.json").write_text(VERSION_1)
+    report = cl.check(files, baseline=tmp_path / "known.json")
+    assert [finding.known for finding in report] == [True] * 3
+    report.save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(VERSION_1)

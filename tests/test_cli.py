@@ -136,7 +136,7 @@ def test_show(run, tmp_path):
         ("load --link=yes", "takes no value"),
         ("load -cp", "needs a value"),
         ("load -cp --link", "needs a value"),
-        ("load --format xml", "text or json"),
+        ("load --format xml", "text|json"),
         ("load --threads 0", "--threads"),
         ("load -cp lib/a.jar lib/b.jar", "quote a wildcard"),
         ("load -cp lib/*:gone.jar", "gone.jar: No such file"),

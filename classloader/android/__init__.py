@@ -1,7 +1,7 @@
 """Android's class loaders, on DEX files and APKs: see docs/android.md."""
 
 from .dex import DexFile, parse
-from .elements import DexPathList, Element, MultiDexFile
+from .elements import Element, MultiDexFile
 from .loaders import (
     BaseDexClassLoader,
     DelegateLastClassLoader,
@@ -9,6 +9,7 @@ from .loaders import (
     InMemoryDexClassLoader,
     PathClassLoader,
 )
+from .path_list import DexPathList
 from .vm import VM, BootClassLoader
 lazy from .patch import PatchedClass, PatchReport, check_patch
 

@@ -1,11 +1,13 @@
 """The loaders of dalvik.system. They override no hook, so loading through them never enters Python."""
 
+import os
 lazy from collections.abc import Iterable
 lazy from typing import Any, NoReturn
 
 from .._core import ClassLoader
 from .._errors import UnsupportedOperationException
-from .elements import DELEGATE_LAST, DELEGATE_LAST_ISOLATED, PARENT_FIRST, DexPathList, memory_elements
+from .elements import DELEGATE_LAST, DELEGATE_LAST_ISOLATED, PARENT_FIRST, memory_elements
+from .path_list import DexPathList
 lazy from .._classpath import ClassPath, StrPath
 lazy from .dex import DexFile
 
@@ -28,6 +30,8 @@ class BaseDexClassLoader(ClassLoader):
         *,
         name: str | None = None,
     ) -> None:
+        if isinstance(optimizedDirectory, ClassLoader):
+            raise TypeError("the parent is the fourth argument: (dexPath, None, None, parent)")
         super().__init__(*(() if parent is ... else (parent,)), name=name)
         #: Every file that has been among the elements.
         self._opened: dict[DexFile, None] = {}
@@ -55,7 +59,7 @@ class BaseDexClassLoader(ClassLoader):
         self.pathList.addDexPath(dexPath)
 
     def addNativePath(self, libPaths: ClassPath) -> None:
-        """Add directories to search for native libraries."""
+        """Adds directories to search for native libraries."""
         self.pathList.addNativePath(libPaths)
 
     def findLibrary(self, name: str) -> str | None:
@@ -63,7 +67,7 @@ class BaseDexClassLoader(ClassLoader):
         return self.pathList.findLibrary(name)
 
     def defineClass(self, *args: object, **keywords: object) -> NoReturn:
-        """Refuse, as Android does: it defines classes from DEX only."""
+        """Refuses, as Android does: it defines classes from DEX only."""
         error = UnsupportedOperationException("can't load this type of class file")
         error.add_note("Android defines classes from DEX only: InMemoryDexClassLoader takes its bytes.")
         raise error
@@ -123,6 +127,8 @@ class InMemoryDexClassLoader(BaseDexClassLoader):
     ) -> None:
         if dexBuffers is None:
             raise TypeError("dexFiles == null")
+        if isinstance(dexBuffers, str | os.PathLike):
+            raise TypeError("InMemoryDexClassLoader takes bytes: PathClassLoader takes a path")
         buffers = [dexBuffers] if isinstance(dexBuffers, bytes | bytearray | memoryview) else dexBuffers
         failures: list[OSError] = []
         elements = memory_elements(buffers, failures)

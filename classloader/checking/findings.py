@@ -168,10 +168,12 @@ class Duplicate(NamedTuple):
 
     @property
     def name(self) -> str:
+        """The same as `class_name`."""
         return self.class_name
 
     @property
     def identical(self) -> bool:
+        """Whether every copy has the winner's bytes."""
         return not self.differing
 
     @property

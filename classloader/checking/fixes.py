@@ -42,6 +42,8 @@ def _loaders(fault: Fault, setting: Setting) -> str | None:
         return (
             f"Take all of package {(fault.target_class or fault.class_name).rpartition('.')[0]} from one jar."
         )
+    if "(wrong name: " in fault.message:
+        return "A class's folder must be its package: start the class path at the root of the packages."
     if "Invalid signature file digest" in fault.message:
         return "Remove the stale signature files (META-INF/*.SF, *.RSA, *.DSA, *.EC) from the jar."
     return None

@@ -38,6 +38,8 @@ def subject_of(
     names = [] if entry is None else strings(entry)
     if isinstance(target, ClassLoader):
         return _loader_subject(target, names, java_home)
+    if isinstance(target, VM):
+        raise TypeError("check takes a loader, such as vm.app, and not a VM")
     subject = lay_out(expand(target, missing=refuse), [], {"java_home": java_home})
     try:
         with readable(subject.loader):

@@ -14,7 +14,7 @@ from .faults import TWICE, Copy, Fault, twice_fault
 from .findings import SEVERITIES, Cause, Duplicate, Finding, Setting
 from .severity import judge_all
 from .shadows import Shadows
-from .subject import Subject, own_loaders
+from .subject import Subject, mind_classless_sources, own_loaders
 lazy from .baseline import demote, dumps, load
 lazy from .export import to_json
 lazy from .page import fragment, page
@@ -153,8 +153,9 @@ def audit(
     faults, copies, sources = loader._audit(
         subject.own_classes, subject.own_sources, subject.every_class, progress
     )
-    faults = [*subject.launch_faults, *faults, *(twice_fault(copy) for copy in copies if copy.defined)]
     loaders = own_loaders(loader) or [loader]
+    mind_classless_sources(subject, sources)
+    faults = [*subject.launch_faults, *faults, *(twice_fault(copy) for copy in copies if copy.defined)]
     findings = [
         Finding(fault, *verdict) for fault, verdict in zip(faults, judge_all(faults, sources), strict=True)
     ]

@@ -2,14 +2,15 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from .._classpath import Matched, refuse, warn
 from .._core import ClassLoader
 from .._errors import ClassNotFoundException, ClassPathWarning, JavaException
-from .._help import ancestry, finds, near_misses
+from .._help import ancestry, finds, near_misses, unsearched
+from .._text import abridged
 from .faults import Fault
 from .package import Package
 lazy from .._classpath import Entry
@@ -105,3 +106,17 @@ def _exists(loader: ClassLoader, name: str) -> bool:
 def is_named_jar(entry: Entry) -> bool:
     """Whether it is a file that no wildcard gave."""
     return isinstance(entry, str) and not isinstance(entry, Matched) and os.path.isfile(entry)
+
+
+def mind_classless_sources(subject: Subject, with_classes: Collection[str]) -> None:
+    """`lib` in place of `lib/*` checks nothing, which must not pass for a success."""
+    chain = own_loaders(subject.loader)
+    entries = [entry for step in chain for entry in step.classpath]
+    if any(entry not in with_classes and os.path.isdir(entry) for entry in entries):
+        listed = (pair for step in chain for pair in step._files() if pair[0] not in with_classes)
+        hints = [hint for source, files in listed if (hint := unsearched(source, files))]
+        if not with_classes and not subject.own_classes and subject.layout == "class path":
+            searched = ", ".join(abridged(entries, 4))
+            raise ValueError(" ".join([f"there is no class to check in {searched}.", *hints]))
+        for hint in hints:
+            warn(hint)

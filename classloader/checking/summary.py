@@ -112,7 +112,11 @@ def _footer(report: Report, verbose: bool) -> list[str]:
         ]
     elif reasons := Counter([one.reason for one in report.findings if one.severity == "info" and one.reason]):
         lines.append("info: " + "; ".join(f"{why} ({number:,})" for why, number in reasons.most_common(3)))
-    hint = "" if verbose or not report.findings else ". For all of them: --verbose, or summary(verbose=True)"
+    hint = (
+        ""
+        if verbose or len(report.findings) < 2
+        else ". For all of them: --verbose, or summary(verbose=True)"
+    )
     return ["", *lines, verdict(report) + hint]
 
 

@@ -53,7 +53,10 @@ def _guarded(words: Sequence[str], keep: Callable[[Session], None]) -> int:
     except (JavaException, LimitError) as error:
         output.write(output.error_lines(error), sys.stderr)
         return FAILED
-    except (ClosedError, JDKNotFoundError, MemoryError, OSError, ValueError) as error:
+    except OSError as error:
+        output.complain("error", f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return UNUSABLE
+    except (ClosedError, JDKNotFoundError, MemoryError, ValueError) as error:
         output.complain("error", str(error) or type(error).__name__)
         return UNUSABLE
     return status
@@ -62,6 +65,9 @@ def _guarded(words: Sequence[str], keep: Callable[[Session], None]) -> int:
 def _dispatch(words: Sequence[str], keep: Callable[[Session], None]) -> int:
     arguments = Arguments(words)
     name = arguments.read(COMMON, until_name=True)
+    if name == "help":
+        arguments.given.append(("--help", ""))
+        name = arguments.read(COMMON, until_name=True)
     if name is not None and name not in COMMANDS:
         raise UsageError(f"unknown command {name!r}: the commands are {', '.join(COMMANDS)}")
     command = __import__(name, globals(), level=1) if name else None
@@ -69,6 +75,7 @@ def _dispatch(words: Sequence[str], keep: Callable[[Session], None]) -> int:
         arguments.read_until_program([*command.OPTIONS, *COMMON])
     elif command:
         arguments.read([*command.OPTIONS, *COMMON])
+        arguments.refuse_unquoted_wildcard()
     if arguments.has("--help"):
         output.write(_help(name, command))
     elif arguments.has("--version"):

@@ -3,7 +3,10 @@
 import os
 import re
 
-_MOST_BYTES = 64 << 20
+from .._disk import read_file
+from .._errors import LimitError
+
+_MOST_BYTES, _MOST_PIECES = 64 << 20, 1_000_000
 _PIECE = re.compile(
     r"""(?P<gap> [ \t\f\r\n]+ | \#[^\r\n]* )
       | (?P<quote> ["'] )  # It ends with its line, unless a backslash continues that.
@@ -18,16 +21,17 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", None: ""}
 def read_arguments(path: str) -> list[str]:
     """The arguments in a file. One that starts with `@` is taken as it is."""
     try:
-        with open(path, "rb") as file:
-            data = file.read(_MOST_BYTES + 1)
+        data = read_file(path, _MOST_BYTES)
     except OSError as error:
         raise OSError(f"cannot read the argument file {path}: {error.strerror}") from None
-    if len(data) > _MOST_BYTES:
-        raise ValueError(f"the argument file {path} is larger than {_MOST_BYTES >> 20} MB")
+    except LimitError as error:
+        raise ValueError(f"the argument file {error}") from None
     if b"\0" in data:
         raise ValueError(f"the argument file {path} holds NUL bytes: save it as UTF-8 text, not as UTF-16")
     arguments: list[list[str]] = [[]]
-    for piece in _PIECE.finditer(os.fsdecode(data).removeprefix("\ufeff")):
+    for number, piece in enumerate(_PIECE.finditer(os.fsdecode(data).removeprefix("\ufeff"))):
+        if number == _MOST_PIECES:
+            raise ValueError(f"the argument file {path} has more than {_MOST_PIECES:,} words and gaps")
         if piece["gap"]:
             arguments.append([])
         elif piece["quote"]:

@@ -1,13 +1,16 @@
 """`classloader check`."""
 
-import sys
+import os
+import re
 
 from .._classpath import expand, refuse
+from .._errors import LimitError
 from ..checking.layouts import lay_out
-from ..checking.report import audit
+from ..checking.report import Report, audit
 from ..checking.subject import Subject, chain_subject, entered_at, readable
 from . import output
-from .options import FAILED, OK, Option
+from .options import FAILED, OK, Option, UsageError
+from .progress import ProgressBar
 from .session import Session
 
 USAGE = "[APPLICATION]"
@@ -22,14 +25,10 @@ OPTIONS = [
 
 def run(session: Session) -> int:
     arguments = session.arguments
-    subject = _subject(session)
-    with readable(subject.loader):
-        subject = entered_at(subject, session.listed("--entry"))
-        if sys.stderr.isatty():
-            with output.ProgressBar() as bar:
-                report = audit(subject, arguments.value("--baseline"), bar)
-        else:
-            report = audit(subject, arguments.value("--baseline"))
+    try:
+        report = _report(session)
+    except LimitError as error:  # No verdict was reached, which status 1 would claim.
+        raise ValueError(str(error)) from None
     session.results.append(report)
     if session.json:
         print(report.to_json().rstrip("\n"))
@@ -42,9 +41,19 @@ def run(session: Session) -> int:
     return OK if report.ok else FAILED
 
 
+def _report(session: Session) -> Report:
+    subject = _subject(session)
+    with readable(subject.loader), ProgressBar() as bar:
+        subject = entered_at(subject, session.listed("--entry"))
+        return audit(subject, session.arguments.value("--baseline"), bar)
+
+
 def _subject(session: Session) -> Subject:
     if not session.arguments.names:
         return chain_subject(session.loaders[-1], "class path")
+    for name in session.arguments.names:
+        if not os.path.exists(name) and re.fullmatch(r"(\w+\.)*[A-Z][\w$]*[a-z][\w$]*", name):
+            raise UsageError(f"there is no file {name}: to start from a class, use --entry {name}")
     application = expand(session.arguments.names, missing=refuse)
     provided = expand(session.arguments.value("-cp"), missing=refuse)
     subject = lay_out(application, provided, session.vm_options())

@@ -21,6 +21,8 @@ from . import output
 from .options import FAILED, OK, RUNNING, Option, UsageError
 from .session import Session
 lazy from .._core import ClassLoader
+lazy from .._help import Catalog
+lazy from .progress import ProgressBar
 
 type Failure = tuple[ClassLoader, str, Exception]
 
@@ -51,7 +53,8 @@ def run(session: Session) -> int:
     failures = [(loader, *failure) for loader, result in results for failure in result.errors.items()]
     if not passed and not failures and not session.skipped_input:
         sources = os.pathsep.join(source for loader in session.loaders for source in loader.classpath)
-        raise ValueError(f"found no class to load on the class path {sources}".rstrip())
+        hints = [hint for loader in session.loaders for hint in Catalog.of(loader).unsearched]
+        raise ValueError(" ".join([f"found no class to load on the class path {sources}.", *hints]))
     seconds = time.perf_counter() - began
     # The search for near misses is for classes asked for by name: among thousands it is noise.
     notes = bool(arguments.names)
@@ -85,9 +88,7 @@ def _threads(value: str | None) -> int | None:
 
 
 def _load_all(loader: ClassLoader, link: bool, threads: int | None) -> LoadResult:
-    if not sys.stderr.isatty():
-        return loader.load_all(link=link, threads=threads)
-    with output.ProgressBar() as bar:
+    with ProgressBar() as bar:
         return loader.load_all(link=link, threads=threads, progress=bar)
 
 

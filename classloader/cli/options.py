@@ -1,5 +1,6 @@
 """Reads options in the manner of `java`. argparse takes longer to import than a small jar takes to link."""
 
+import os
 lazy from collections.abc import Iterator, Sequence
 lazy from difflib import get_close_matches
 
@@ -127,6 +128,14 @@ class Arguments:
 
     def has(self, name: str) -> bool:
         return bool(self.values(name))
+
+    def refuse_unquoted_wildcard(self) -> None:
+        """The shell makes `-cp lib/*` one jar and a list of names, whose jars would be out of order."""
+        first = self.value("-cp") or ""
+        jars = [name for name in [first, *self.names] if name.endswith(".jar") and os.path.isfile(name)]
+        if first in jars and [*map(os.path.dirname, jars)].count(os.path.dirname(first)) > 2:
+            wildcard = os.path.join(os.path.dirname(first), "*")
+            raise UsageError(f"-cp takes one word, so quote a wildcard: -cp '{wildcard}'")
 
     def only_name(self, what: str) -> str:
         if len(self.names) != 1:

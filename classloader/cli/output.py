@@ -3,11 +3,7 @@
 import sys
 lazy import json
 lazy from collections.abc import Iterable
-lazy from typing import Self, TextIO
-
-lazy from rich import progress
-lazy from rich.console import Console
-lazy from rich.progress import Progress, TaskID
+lazy from typing import TextIO
 
 from .._text import printable
 
@@ -39,28 +35,3 @@ def error_lines(error: BaseException, *, notes: bool = True) -> list[str]:
 def _lines(note: str, error: BaseException) -> list[str]:
     """A Java stack keeps its lines. In any other note a line break is a user's text, and is escaped."""
     return note.expandtabs(2).split("\n") if note == getattr(error, "java_stack", None) else [note]
-
-
-class ProgressBar:
-    """The `progress` argument of `load_all`. It draws on standard error, which must be a terminal."""
-
-    def __init__(self) -> None:
-        columns = (
-            progress.TextColumn("{task.description}"),
-            progress.BarColumn(),
-            progress.MofNCompleteColumn(),
-        )
-        self._display: Progress = progress.Progress(
-            *columns, console=Console(stderr=True), transient=True, auto_refresh=False
-        )
-        self._task: TaskID = self._display.add_task("open", total=None)
-
-    def __call__(self, phase: str, done: int, total: int) -> None:
-        self._display.update(self._task, description=phase, completed=done, total=total, refresh=True)
-
-    def __enter__(self) -> Self:
-        self._display.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._display.stop()

@@ -1,5 +1,6 @@
 """`classloader run`. What it says of a main class that cannot be started is what `java` says."""
 
+import os
 import sys
 from contextlib import nullcontext
 
@@ -63,6 +64,8 @@ def _launch(loader: ClassLoader, name: str, words: list[str]) -> int:
     try:
         cls = loader.loadClass(name.replace("/", "."))
     except (ClassNotFoundException, NoClassDefFoundError) as error:
+        if name.endswith(".jar") and os.path.isfile(name):
+            error.add_note("To run a jar, put -jar before it. To give a wildcard to -cp, quote it.")
         return _refuse(f"Error: Could not find or load main class {name}", "Caused by: ", error)
     except LinkageError as error:
         return _refuse(f"Error: LinkageError occurred while loading main class {name}", "    ", error)

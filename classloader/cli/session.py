@@ -3,6 +3,7 @@
 import os
 import warnings
 lazy from collections.abc import Callable, Sequence
+lazy from itertools import accumulate
 lazy from typing import Any
 
 from .._classpath import expand, refuse
@@ -16,6 +17,8 @@ lazy from .._classpath import Entry
 lazy from .._core import ClassLoader
 lazy from ..android.launch import application_loader, dex_loader
 
+_MOST_COLONS = 100
+
 
 class Session:
     """One run of one command."""
@@ -23,12 +26,14 @@ class Session:
     def __init__(self, arguments: Arguments, formats: Sequence[str]) -> None:
         self.arguments = arguments
         if arguments.value("--format") not in (None, *formats):
-            raise UsageError(f"--format is {' or '.join(formats)}, not {arguments.value('--format')!r}")
+            raise UsageError(f"--format takes {'|'.join(formats)}, not {arguments.value('--format')!r}")
         self.json = arguments.value("--format") == "json"
-        self.warnings: list[str] = []
+        self._warnings: dict[str, None] = {}
+        #: Whether something that the user named could not be read.
+        self.skipped_input = False
         #: Whatever a command leaves here is not freed before the process ends.
         self.results: list[object] = []
-        self._named: list[Entry] = []
+        self._named: set[str] = set()
         self._loaders: list[ClassLoader] = []
 
     def run(self, command: Callable[[Session], int]) -> int:
@@ -39,17 +44,18 @@ class Session:
         return UNUSABLE if self.skipped_input else status
 
     def _warn(self, message: str) -> None:
-        if message not in self.warnings:
-            self.warnings.append(message)
-            output.complain("error" if self._is_about_input(message) else "warning", message)
-
-    def _is_about_input(self, warning: str) -> bool:
-        return any(warning.startswith(f"skipped class path entry {entry}: ") for entry in self._named)
+        if message not in self._warnings:
+            self._warnings[message] = None
+            # A path may hold ": " too, so each start of the text is tried.
+            parts = message.removeprefix("skipped class path entry ").split(": ")[:-1]
+            is_error = not self._named.isdisjoint(accumulate(parts[:_MOST_COLONS], "{}: {}".format))
+            self.skipped_input |= is_error
+            output.complain("error" if is_error else "warning", message)
 
     @property
-    def skipped_input(self) -> bool:
-        """Whether something that the user named could not be read."""
-        return any(map(self._is_about_input, self.warnings))
+    def warnings(self) -> list[str]:
+        """Each warning so far, once."""
+        return list(self._warnings)
 
     @property
     def loaders(self) -> list[ClassLoader]:
@@ -146,7 +152,7 @@ class Session:
     def entries(self, classpath: list[str]) -> list[Entry]:
         """Expands class paths that the user named, so that one that cannot be read is an error."""
         entries = expand(classpath, missing=refuse)
-        self._named += entries
+        self._named.update(entry for entry in entries if isinstance(entry, str))
         return entries
 
     def close(self) -> None:

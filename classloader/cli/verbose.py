@@ -31,7 +31,7 @@ class _Log:
         return getattr(self._stream, name)
 
     def catch_up(self) -> None:
-        events = self._trace.events[self._seen :]
+        events = self._trace._since(self._seen)
         self._seen += len(events)
         output.write((self._line(event) for event in events if event.kind == "define"), self._stream)
 
