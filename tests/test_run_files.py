@@ -282,6 +282,27 @@ def test_the_class_paths_of_the_hosts_loaders_are_granted(jdk, granted, capsys):
     assert capsys.readouterr().out.splitlines() == [ABSENT, SECRET]
 
 
+def test_a_grant_follows_its_class_path(jdk, granted, capsys):
+    other = granted.with_name("granted-not")
+    with cl.VM([compiled(PROBE)], java_home=jdk.home) as vm:
+
+        def probe():
+            vm.app.loadClass("Main")._run_main([str(other / "secret.txt")])
+            return capsys.readouterr().out.strip()
+
+        for closes in (True, False):
+            loader = cl.URLClassLoader([granted], vm.app)
+            assert probe() == ABSENT
+            loader.addURL(other)
+            assert probe() == SECRET
+            if closes:
+                loader.close()
+            else:
+                del loader
+                vm.gc()
+            assert probe() == ABSENT
+
+
 def test_a_loader_that_java_makes_grants_nothing(jdk, granted):
     source = program("""
         var loader = new URLClassLoader(new URL[] {new URL("file:" + root + "/")});

@@ -2,8 +2,9 @@
 
 import pytest
 
+import classloader as cl
 from support import java_generator as generator
-from support.builder import PUBLIC, STATIC
+from support.builder import PUBLIC, STATIC, ClassBuilder
 from support.running import assert_same_output, on_hotspot, on_ours
 
 pytestmark = pytest.mark.jdks(17, 21, 25)
@@ -61,3 +62,41 @@ def test_an_int_is_narrowed_when_returned_or_stored(jdk, tmp_path, version):
             calls += ["invokestatic Main {} {}".format(*method), "invokestatic Main show (I)V"]
     builder.method("main", "([Ljava/lang/String;)V", PUBLIC | STATIC, "\n".join([*calls, "return"]))
     compare(jdk, tmp_path, builder)
+
+
+def test_a_monitor_that_is_not_left_is_released(jdk, tmp_path):
+    keeper = ClassBuilder("Keeper", version=49).field("x", "I", STATIC)
+    keeper.method("<clinit>", "()V", STATIC, 'ldc_w "lock"\nmonitorenter\nreturn')
+    (tmp_path / "Keeper.class").write_bytes(bytes(keeper))
+    code = """
+        start: getstatic Keeper x I
+        end: return
+        handler: invokevirtual java/lang/Throwable getCause ()Ljava/lang/Throwable;
+        invokestatic Main show (Ljava/lang/Object;)V
+        ldc_w "lock"
+        invokestatic java/lang/Thread holdsLock (Ljava/lang/Object;)Z
+        invokestatic Main show (I)V
+        return
+        catch start end handler
+    """
+    builder = generator.printing_class("Main", version=49)
+    compare(jdk, tmp_path, builder.method("main", "([Ljava/lang/String;)V", PUBLIC | STATIC, code))
+
+
+@pytest.mark.jdks(25)
+def test_a_method_that_would_stall_the_collector_is_refused(jdk):
+    """Each backward jump loses one more reference, which the frame maps must carry through a long tail."""
+    steps = range(1, 1500)
+    code = "".join(f"aconst_null\nwide astore {n}\n" for n in steps)
+    code += f"iload_0\ntableswitch 0 {' '.join(f'step{n}' for n in steps)}\n"
+    code += "".join(f"step{n}: frame int\niload_0\nwide istore {n}\ngoto step{n - 1}\n" for n in steps)
+    code += "step0: frame int\ntail: " + "iinc 0 1\n" * 6000
+    code += "end: return\nhandler: frame int | java/lang/Throwable\nathrow\n"
+    slow = ClassBuilder("Slow").method(
+        "run", "(I)V", PUBLIC | STATIC, code + "catch tail end handler\n" * 100, max_locals=1500
+    )
+    with cl.VM(java_home=jdk.home) as vm:
+        cls = vm.app.defineClass("Slow", bytes(slow))
+        cls.link()
+        with pytest.raises(cl.LimitError, match="too many locals for its length"):
+            cls.static.run(0)

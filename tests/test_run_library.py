@@ -127,6 +127,27 @@ PROGRAMS = {
     """,
         "java.nio java.util.zip",
     ),
+    "zip in one long call": program(
+        """
+        byte[] data = new byte[300_000], packed = new byte[400_000], back = new byte[data.length + 1];
+        for (int i = 0, x = 1; i < data.length; i++) data[i] = (byte) ((x = x * 69069 + 1) >>> 27);
+        for (int level : new int[] {0, 1, 6}) {
+            Deflater deflater = new Deflater(level);
+            deflater.setInput(data, 0, 1 << 17);
+            int length = deflater.deflate(packed, 0, packed.length, Deflater.SYNC_FLUSH);
+            deflater.setInput(data, 1 << 17, data.length - (1 << 17));
+            deflater.finish();
+            length += deflater.deflate(packed, length, packed.length - length);
+            show(deflater.finished(), length, Arrays.hashCode(Arrays.copyOf(packed, length)));
+            Inflater inflater = new Inflater();
+            inflater.setInput(packed, 0, length + 5);
+            show(inflater.inflate(back, 0, 1 << 16), inflater.getBytesRead());
+            show(inflater.inflate(back, 1 << 16, back.length - (1 << 16)), inflater.getRemaining());
+            show(inflater.finished(), Arrays.mismatch(data, back));
+        }
+    """,
+        "java.util.zip",
+    ),
     "formatting": program(
         """
         show(String.format(Locale.US, "%,d %08.3f %e %a %-6s| %x %b %c", 1234567, Math.PI, 1e-300, 0.1,

@@ -226,6 +226,39 @@ def test_java_unloads_its_own_loaders_as_hotspot_does(jdk):
     assert assert_same_output(jdk, source, arguments=[str(folder)], allow_read=[folder])[-1] == "true"
 
 
+def test_another_threads_stack_trace_keeps_its_classes_while_it_is_made(jdk):
+    plugin = """
+    public class Waiter implements Runnable {
+        public void run() { while (!Thread.interrupted()) java.util.concurrent.locks.LockSupport.park(); }
+    }"""
+    source = """
+    import java.net.*;
+    public class Watcher {
+        static Thread thread;
+        static Runnable waiter;
+        static void start(String folder) throws Exception {
+            var loader = new URLClassLoader(new URL[] {new java.io.File(folder).toURI().toURL()});
+            waiter = (Runnable) loader.loadClass("Waiter").getConstructor().newInstance();
+            (thread = new Thread(() -> waiter.run())).start();
+            while (thread.getState() != Thread.State.WAITING) Thread.yield();
+        }
+        static void finish() throws Exception { waiter = null; thread.interrupt(); thread.join(); System.gc(); }
+        static String trace() { return java.util.Arrays.toString(thread.getStackTrace()); }
+    }"""
+    folder = compiled(plugin)
+    with cl.VM([compiled(source)], java_home=jdk.home, allow_read=[folder]) as vm:
+        watcher = vm.app.loadClass("Watcher").static
+        watcher.start(str(folder))
+
+        def name_after_finishing(mirror):
+            watcher.finish()
+            return cl.to_python(mirror).name
+
+        vm.stub("java.lang.Class", "getName", name_after_finishing)
+        assert "Waiter.run(Waiter.java:3)" in watcher.trace()
+        assert not vm.stats.classes_unloaded
+
+
 def resident():
     gc.collect()
     with open("/proc/self/statm") as file:

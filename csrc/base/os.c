@@ -98,6 +98,17 @@ uint64_t os_now()
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
+uint64_t os_tick()
+{
+#ifdef __APPLE__
+    return clock_gettime_nsec_np(CLOCK_MONOTONIC_RAW_APPROX) >> 22;
+#else
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (uint64_t)now.tv_sec << 32 | (uint64_t)now.tv_nsec;
+#endif
+}
+
 uint64_t os_modified(const struct stat *status)
 {
 #ifdef __APPLE__

@@ -25,6 +25,8 @@ void os_unreserve(char *start, size_t size);
 
 /* Nanoseconds on a monotonic clock. */
 uint64_t os_now(void);
+/* Changes every few milliseconds, and is several times quicker to read than os_now. */
+uint64_t os_tick();
 /* When a file was last written, in nanoseconds. */
 uint64_t os_modified(const struct stat *status);
 /* The processors that this process may use. */

@@ -191,6 +191,16 @@ SymbolId symbols_keep(SymbolTable *table, const void *bytes, size_t size)
     return id;
 }
 
+size_t symbols_size(SymbolTable *table)
+{
+    lock(table);
+    size_t size = table->chunk_used;
+    for (uint32_t i = 0; i + 1 < table->chunk_count; i++)
+        size += chunk_size(i);
+    pthread_mutex_unlock(&table->lock);
+    return size;
+}
+
 size_t symbols_count(SymbolTable *table)
 {
     lock(table);

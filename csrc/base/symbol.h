@@ -36,6 +36,8 @@ typedef struct SymbolTable {
 SymbolTable *symbols_new(size_t expected);
 void symbols_free(SymbolTable *table);
 size_t symbols_count(SymbolTable *table);
+/* The bytes that its symbols take. */
+size_t symbols_size(SymbolTable *table);
 
 /* NULL when memory runs out or the text is longer than SYMBOL_MAX_LENGTH. */
 Symbol *symbol_intern(SymbolTable *table, Text text);

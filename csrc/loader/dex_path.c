@@ -67,6 +67,7 @@ static const char *take_string(Text *strings)
 
 static bool replace_resources(Loader *loader, Text paths, Error **error)
 {
+    loader->vm->path_changes++;
     if (loader->path) {
         if (!VECTOR_PUSH(&loader->dex->retired, loader->path))
             return fail_no_memory(error);

@@ -77,6 +77,7 @@ void loader_free(Loader *loader)
 
 ClassPath *loader_path(Loader *loader, Error **error)
 {
+    loader->vm->path_changes++;
     if (!loader->path)
         loader->path = classpath_new(loader->vm->feature, loader->role == ROLE_BOOT, &loader->vm->warnings);
     if (!loader->path)

@@ -14,7 +14,7 @@ enum { MAX_HIERARCHY_HEIGHT = 2000, MAX_SUPERINTERFACES = 10000, MAX_LOADER_DEPT
 Loader *loader_new(VM *vm, Loader *parent, const char *type, const char *name, Error **error);
 bool loader_rename(Loader *loader, const char *type, const char *name, Error **error);
 void loader_free(Loader *loader);
-/* Its class path, made if need be. */
+/* Its class path, made if need be, for a caller that is about to change it. */
 struct ClassPath *loader_path(Loader *loader, Error **error);
 /* Has a child-first loader leave a package, in internal form, and its subpackages to its parent. */
 bool loader_add_parent_first(Loader *loader, Text package, Error **error);

@@ -96,6 +96,7 @@ typedef struct VM {
     Buffer warnings; /* not yet shown; each ends in NUL */
     Class *primitives[9];
     uint64_t visit;          /* numbers the walks over interfaces */
+    uint64_t path_changes;   /* goes up whenever a loader's class path may have changed */
     uint64_t hidden_classes; /* how many have been named */
     struct Workbench *workbench;
     Stats stats;

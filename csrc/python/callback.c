@@ -153,7 +153,7 @@ static Class *define_adapter(Thread *thread, Class *type)
         writer_method(&writer, ACC_PUBLIC | ACC_NATIVE, symbol_text(method->def->name),
                       symbol_text(method->def->descriptor));
     Class *cls = writer_finish(&writer, &bytes, &thread->error)
-                     ? define_hidden_class(thread, type, buffer_text(&bytes), false, true)
+                     ? define_hidden_class(thread, type, buffer_text(&bytes), false)
                      : NULL;
     buffer_free(&name);
     buffer_free(&bytes);

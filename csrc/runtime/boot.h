@@ -11,6 +11,9 @@ bool runtime_boot(Thread *thread);
 /* Runs the shutdown hooks, as the end of a program does. The VM stays usable. Sticky. */
 bool runtime_run_shutdown_hooks(Thread *thread);
 
+/* Lets hooks be added and run again after a shutdown that was cut short. Sticky. */
+bool runtime_mend_shutdown(Thread *thread);
+
 /* Fills in what a new java.lang.Class says of its class: loader, module, component type and so on. */
 bool mirror_fill(Thread *thread, Class *cls, Object *mirror);
 
@@ -22,8 +25,8 @@ Object *loader_object(Thread *thread, Loader *loader);
 /* The reverse; the boot loader for null. */
 Loader *loader_of_object(Thread *thread, Object *object);
 
-/* Defines a hidden class in the loader and package of `lookup`, and links it. A `nestmate` joins the nest of
- * `lookup`. `trusted` bytes are the VM's own, and skip verification. Sticky. */
-Class *define_hidden_class(Thread *thread, Class *lookup, Text bytes, bool nestmate, bool trusted);
+/* Defines a hidden class in the loader and package of `lookup`, and links it. The bytes are the VM's own, and
+ * are not verified. A `nestmate` joins the nest of `lookup`. Sticky. */
+Class *define_hidden_class(Thread *thread, Class *lookup, Text bytes, bool nestmate);
 
 #endif

@@ -65,8 +65,7 @@ static void remember_failure(Thread *thread, Class *cls, Object *thrown)
     string_append(&text, runtime, GET(thread, thread->java->object, "java/lang/Thread.name").o);
     buffer_append(&text, TEXT("\"]"));
     Object *record = NEW(thread, "java/lang/ExceptionInInitializerError.<init>(Ljava/lang/String;)V",
-                         object_value(string_new(thread, buffer_text(&text))));
-    buffer_free(&text);
+                         object_value(string_of_buffer(thread, &text)));
     SET(thread, record, "java/lang/Throwable.backtrace",
         GET(thread, thrown, "java/lang/Throwable.backtrace"));
     SET(thread, record, "java/lang/Throwable.depth", GET(thread, thrown, "java/lang/Throwable.depth"));

@@ -119,6 +119,16 @@ Object *class_mirror(Thread *thread, Class *cls)
     return cls->mirror;
 }
 
+const Signature *checked_signature(Thread *thread, Symbol *descriptor)
+{
+    if (thread->error)
+        return NULL;
+    const Signature *signature = signature_of(thread->vm->symbols, descriptor);
+    if (!signature)
+        fail_no_memory(&thread->error);
+    return signature;
+}
+
 Class *type_class(Thread *thread, Class *from, Type type)
 {
     if (thread->error)
@@ -127,6 +137,12 @@ Class *type_class(Thread *thread, Class *from, Type type)
         return vm_primitive(thread, type.kind);
     Symbol *name = symbol_at(thread->vm->symbols, type.name);
     return loader_load_class(thread, from->loader, name);
+}
+
+Object *result_mirror(Thread *thread, Class *from, Symbol *descriptor)
+{
+    const Signature *signature = checked_signature(thread, descriptor);
+    return signature ? class_mirror(thread, type_class(thread, from, signature->result)) : NULL;
 }
 
 bool keep_with_loader(Thread *thread, Loader *loader, Object *object)

@@ -1,7 +1,6 @@
 #include "runtime/off_heap.h"
 
 #include "runtime/java.h"
-#include "runtime/threads.h"
 
 /* A block's number is its slot's, and above that how often the slot has been used, so that a stale address
  * seldom names a newer block. Slot 0 stays empty. */
@@ -17,8 +16,6 @@ typedef struct Block {
 typedef struct OffHeap {
     VECTOR(Block) blocks;
     uint32_t first_free;
-    size_t owned;       /* bytes in blocks that are not borrowed */
-    uint64_t requested; /* bytes, since room was last made */
 } OffHeap;
 
 void off_heap_free(Runtime *runtime)
@@ -61,7 +58,6 @@ int64_t off_heap_allocate(Thread *thread, int64_t size)
         if (block) {
             block->bytes = bytes;
             block->size = (uint32_t)size;
-            runtime->off_heap->owned += (size_t)size;
             return (int64_t)block->number << 32;
         }
         free(bytes);
@@ -69,21 +65,6 @@ int64_t off_heap_allocate(Thread *thread, int64_t size)
     }
     return throw_new(thread, "java/lang/OutOfMemoryError", "Unable to allocate %lld bytes", (long long)size)
         .j;
-}
-
-void off_heap_make_room(Thread *thread, int64_t size)
-{
-    OffHeap *memory = runtime_of(thread)->off_heap;
-    HeapStats heap = heap_stats(runtime_of(thread));
-    if (thread->error || !memory || (uint64_t)size > heap.limit)
-        return;
-    /* It starts early, since an allocation in the heap cannot wait like this. */
-    size_t wanted = heap.used + memory->owned + (size_t)size;
-    memory->requested += (uint64_t)size;
-    if (wanted > heap.limit || (wanted > heap.limit / 4 * 3 && memory->requested > heap.limit / 16)) {
-        memory->requested = 0;
-        threads_collect(thread, false);
-    }
 }
 
 int64_t off_heap_borrow(Thread *thread, void *bytes, int64_t size)
@@ -116,7 +97,6 @@ bool off_heap_release(Thread *thread, int64_t address)
         return false;
     }
     heap_refund(runtime, (size_t)block->size + BLOCK_OVERHEAD);
-    runtime->off_heap->owned -= block->size;
     free(block->bytes);
     uint32_t number = (block->number + SLOT_MASK + 1) & INT32_MAX;
     *block = (Block){.number = number, .next_free = runtime->off_heap->first_free};

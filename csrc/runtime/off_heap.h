@@ -10,9 +10,6 @@
 
 /* The address of a zeroed block; 0 with an OutOfMemoryError. It can collect. */
 int64_t off_heap_allocate(Thread *thread, int64_t size);
-/* For blocks that a Cleaner frees: when the heap is nearly full, collects and waits for the cleaners, so
- * other threads can run. Due before allocating `size` bytes. */
-void off_heap_make_room(Thread *thread, int64_t size);
 /* As off_heap_allocate, for writable memory that stays the caller's, outlives all Java code and cannot be
  * released. */
 int64_t off_heap_borrow(Thread *thread, void *bytes, int64_t size);

@@ -5,6 +5,18 @@
 
 #include "runtime/runtime.h"
 
+/* MemberName.flags, above the member's modifiers. */
+enum {
+    IS_METHOD = 1 << 16,
+    IS_CONSTRUCTOR = 1 << 17,
+    IS_FIELD = 1 << 18,
+    CALLER_SENSITIVE = 1 << 20,
+    TRUSTED_FINAL = 1 << 21,
+    HIDDEN_MEMBER = 1 << 22,
+    KIND_SHIFT = 24,
+    KIND_MASK = 15,
+};
+
 /* As Class.getModifiers, which for a nested class gives the flags in InnerClasses. */
 int class_modifiers(const Class *cls);
 

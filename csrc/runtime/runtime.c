@@ -18,6 +18,13 @@ static bool copy_list(Arena *arena, const char *const **list)
     return copy;
 }
 
+int64_t wall_clock_milliseconds()
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 bool runtime_new(VM *vm, const RuntimeOptions *options, Error **error)
 {
     if (options->max_heap > MAX_HEAP_SIZE)
@@ -25,10 +32,8 @@ bool runtime_new(VM *vm, const RuntimeOptions *options, Error **error)
     Runtime *runtime = vm->runtime = calloc(1, sizeof *runtime);
     if (!runtime)
         return fail_no_memory(error);
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     runtime->created = os_now();
-    runtime->created_at = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    runtime->created_at = wall_clock_milliseconds();
     runtime->vm = vm;
     runtime->lacking = "something";
     RuntimeOptions *kept = &runtime->options;

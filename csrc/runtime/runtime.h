@@ -14,11 +14,11 @@
 
 /* The parts that keep state of their own. Each defines `struct NAME`, makes it when it first needs it, and
  * has `void name_free(Runtime *)`, called in this order whether or not the state exists. */
-#define RUNTIME_PARTS(X)    \
-    X(Scheduler, scheduler) \
-    X(Boot, boot)           \
-    X(Linkers, linkers)     \
-    X(Files, files) X(OffHeap, off_heap) X(FieldCache, field_cache) X(Strings, strings) X(Heap, heap)
+// clang-format off
+#define RUNTIME_PARTS(X) \
+    X(Scheduler, scheduler) X(Boot, boot) X(Linkers, linkers) X(Files, files) X(OffHeap, off_heap) \
+    X(ClassSpace, class_space) X(FieldCache, field_cache) X(Strings, strings) X(Heap, heap)
+// clang-format on
 
 typedef struct RuntimeOptions {
     size_t max_heap, max_stack; /* bytes */
@@ -38,7 +38,7 @@ typedef struct JavaThread {
     /* The interpreter's. */
     struct Frame *frame; /* the innermost, while C runs */
     char *stack, *stack_limit;
-    int32_t fuel;                  /* counts down to the next safepoint; long work in C subtracts from it */
+    int32_t fuel;                  /* counts down to the next safepoint */
     uint32_t lock_id;              /* its mark in an object's lock word */
     VECTOR(Object *) locals, held; /* local roots; each entry to a monitor that it has yet to leave */
 
@@ -56,6 +56,7 @@ typedef struct Runtime {
     uint64_t created;   /* on os_now's clock */
     int64_t created_at; /* in milliseconds since 1970 */
     BootPhase phase;
+    bool shutting_down; /* the shutdown hooks have been started, and have not finished */
     JavaThread *threads;
     const char *near;    /* an address in the heap, for ref_target */
     Table known;         /* see java.h */
@@ -80,6 +81,9 @@ typedef struct Runtime {
 RUNTIME_PARTS(X)
 #undef X
 
+/* Since 1970. */
+int64_t wall_clock_milliseconds();
+
 /* Gives a new VM its runtime, which is only a copy of the options until code first runs. */
 bool runtime_new(VM *vm, const RuntimeOptions *options, Error **error);
 /* Due before vm_free. Ends Java's threads and waits for them, so the caller holds no lock that they need. */
@@ -88,6 +92,13 @@ void runtime_free(VM *vm);
 static inline Runtime *runtime_of(const Thread *thread)
 {
     return thread->vm->runtime;
+}
+
+/* Work in C counts towards the next safepoint, in proportion to the memory that it touches. */
+static inline void spend_fuel(JavaThread *java, size_t bytes)
+{
+    size_t fuel = bytes / 64;
+    java->fuel = java->fuel > 0 && fuel < (size_t)java->fuel ? java->fuel - (int32_t)fuel : 0;
 }
 
 /* One call from the host into Java. Scopes nest. */

@@ -101,6 +101,13 @@ Object *string_new(Thread *thread, Text text)
     return string;
 }
 
+Object *string_of_buffer(Thread *thread, Buffer *buffer)
+{
+    Object *string = check_buffer(thread, buffer) ? string_new(thread, buffer_text(buffer)) : NULL;
+    buffer_free(buffer);
+    return string;
+}
+
 Characters string_characters(const Runtime *runtime, const Object *string)
 {
     Contents contents = contents_of(runtime->strings, string);
@@ -119,6 +126,21 @@ void string_append(Buffer *out, const Runtime *runtime, const Object *string)
     }
     for (size_t i = 0; i < characters.length; i++)
         unicode_append_modified(out, characters.latin1 ? characters.latin1[i] : characters.utf16[i]);
+}
+
+bool string_read(Thread *thread, const Object *string, Buffer *out)
+{
+    string_append(out, runtime_of(thread), string);
+    return check_buffer(thread, out);
+}
+
+void string_append_standard(Buffer *out, const Runtime *runtime, const Object *string)
+{
+    Buffer modified = {};
+    string_append(&modified, runtime, string);
+    unicode_append_standard(out, buffer_text(&modified));
+    out->failed |= modified.failed;
+    buffer_free(&modified);
 }
 
 static void place(Strings *strings, Interned entry)
@@ -150,6 +172,7 @@ static bool make_room(Strings *strings)
 /* `string` holds these contents; if it is NULL, one is made when the table has none. */
 static Object *intern(Thread *thread, Strings *strings, Contents contents, Object *string)
 {
+    spend_fuel(thread->java, contents.bytes.length);
     uint32_t hash = hash_text(&thread->vm->symbols->key, contents.bytes), mask = strings->capacity - 1;
     for (uint32_t i = hash; strings->count && strings->slots[i & mask].string; i++) {
         if (strings->slots[i & mask].hash != hash)
@@ -190,8 +213,7 @@ Object *string_of_class_name(Thread *thread, const Class *cls)
     char *room = buffer_extend(&name, cls->name->length);
     for (size_t i = 0; room && i < cls->name->length; i++)
         room[i] = exchange_separator(cls->name->text[i]);
-    if (!room && !thread->error)
-        fail_no_memory(&thread->error);
+    check_buffer(thread, &name);
     Object *string = string_literal(thread, buffer_text(&name));
     buffer_free(&name);
     return string;

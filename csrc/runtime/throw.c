@@ -52,8 +52,7 @@ static void add_history(Thread *thread, Error *error, const Error *origin, const
         error->cause = origin->cause ? error_plain_copy(origin->cause) : NULL;
     } else if (cause && error_is_linkage(error) && kind_of(cause->cls) != ERROR_THROWN) {
         Buffer message = {};
-        string_append(&message, runtime_of(thread),
-                      GET(thread, cause, "java/lang/Throwable.detailMessage").o);
+        string_read(thread, GET(thread, cause, "java/lang/Throwable.detailMessage").o, &message);
         fail(&error->cause, kind_of(cause->cls), "%s", buffer_string(&message));
         buffer_free(&message);
     }
@@ -69,16 +68,17 @@ Value throw_object(Thread *thread, Object *throwable)
         return NO_VALUE;
     }
     Buffer message = {};
-    string_append(&message, runtime_of(thread),
-                  GET(thread, throwable, "java/lang/Throwable.detailMessage").o);
+    string_read(thread, GET(thread, throwable, "java/lang/Throwable.detailMessage").o, &message);
+    spend_fuel(thread->java, message.length);
     Object *cause = GET(thread, throwable, "java/lang/Throwable.cause").o;
     fail(&error, kind_of(throwable->cls), "%s", buffer_string(&message));
     buffer_free(&message);
-    Handle *handle = error->kind == ERROR_NO_MEMORY ? NULL : handle_new(thread, throwable);
+    Handle *handle = thread->error || error->kind == ERROR_NO_MEMORY ? NULL : handle_new(thread, throwable);
     if (handle) {
         error->thrown = &handle->foreign;
         add_history(thread, error, origin, cause == throwable ? NULL : cause);
-        fail_again(&thread->error, error);
+        if (!thread->error)
+            fail_again(&thread->error, error);
     } else {
         fail_no_memory(&thread->error);
     }
@@ -116,7 +116,9 @@ Value throw_new(Thread *thread, const char *name, const char *format, ...)
     if (format)
         buffer_vformat(&message, format, arguments);
     va_end(arguments);
-    if (begin_throwing(thread)) {
+    if (message.failed) {
+        fail_no_memory(&thread->error);
+    } else if (begin_throwing(thread)) {
         Object *throwable =
             construct(thread, known_class(thread, name), format ? buffer_string(&message) : NULL);
         thread->throwing--;

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 
-#include "base/unicode.h"
-
 bool path_of_string(Thread *thread, const Object *string, char path[PATH_MAX])
 {
     path[0] = '\0';
@@ -11,14 +9,11 @@ bool path_of_string(Thread *thread, const Object *string, char path[PATH_MAX])
         throw_null_pointer(thread);
     if (!string || thread->error)
         return false;
-    Buffer modified = {}, standard = {};
-    string_append(&modified, runtime_of(thread), string);
-    unicode_append_standard(&standard, buffer_text(&modified));
-    if (modified.failed || standard.failed)
-        fail_no_memory(&thread->error);
-    else if (standard.length < PATH_MAX && !text_contains(buffer_text(&standard), '\0'))
+    Buffer standard = {};
+    string_append_standard(&standard, runtime_of(thread), string);
+    if (check_buffer(thread, &standard) && standard.length < PATH_MAX &&
+        !text_contains(buffer_text(&standard), '\0'))
         memcpy(path, buffer_string(&standard), standard.length + 1);
-    buffer_free(&modified);
     buffer_free(&standard);
     return !thread->error;
 }
@@ -47,8 +42,17 @@ Value io_result(Thread *thread, int64_t result)
     return long_value(result);
 }
 
-Value native_io_denied(Thread *thread, const Value *args)
+Value native_io_denied(Thread *thread, const Value *)
 {
-    (void)args;
     return io_result(thread, -EACCES);
+}
+
+Value close_unless_absent(Thread *thread, int descriptor)
+{
+    return descriptor == -1 ? NO_VALUE : io_result(thread, files_close(thread, descriptor));
+}
+
+Value native_close_number(Thread *thread, const Value *args)
+{
+    return close_unless_absent(thread, args[0].i);
 }

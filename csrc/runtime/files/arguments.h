@@ -16,6 +16,9 @@ char *byte_range(Thread *thread, const Object *array, int32_t offset, int32_t le
 Value io_result(Thread *thread, int64_t result);
 /* A native for whatever would change the file system: it throws an IOException. */
 Value native_io_denied(Thread *thread, const Value *args);
+/* Closes a descriptor, and does nothing for -1. The second is a native that takes the number first. */
+Value close_unless_absent(Thread *thread, int descriptor);
+Value native_close_number(Thread *thread, const Value *args);
 
 /* Later releases wrap many natives, and add a 0 to their names. */
 #define BIND_BOTH(name, descriptor, function) \

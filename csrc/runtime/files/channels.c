@@ -124,13 +124,7 @@ NATIVE(is_other)
 
 NATIVE(close_descriptor)
 {
-    int descriptor = descriptor_number(thread, args[0].o);
-    return descriptor == -1 ? NO_VALUE : io_result(thread, files_close(thread, descriptor));
-}
-
-NATIVE(close_number)
-{
-    return args[0].i == -1 ? NO_VALUE : io_result(thread, files_close(thread, args[0].i));
+    return close_unless_absent(thread, descriptor_number(thread, args[0].o));
 }
 
 /* A mapping is a copy: a real one would fault in the host's process if the file were truncated. */
@@ -217,7 +211,7 @@ CONSTANT_NATIVE(unsupported, STATUS_UNSUPPORTED)
         BIND("writev0(" FD "JI)J", write_each), BIND("seek0(" FD "J)J", seek), BIND("size0(" FD ")J", size), \
         BIND("force0(" FD "Z)I", native_zero), BIND("truncate0(" FD "J)I", native_io_denied),                \
         BIND("lock0(" FD "ZJJZ)I", native_io_denied), BIND("setDirect0(" FD ")I", native_io_denied),         \
-        BIND("closeIntFD(I)V", close_number)
+        BIND("closeIntFD(I)V", native_close_number)
 
 const Native channel_natives[] = {
     OF_CLASS("sun/nio/ch/FileDispatcherImpl"),
@@ -270,9 +264,5 @@ const Native channel_natives[] = {
     BIND("load0(JJ)V", native_zero),
     BIND("unload0(JJ)V", native_zero),
     BIND("force0(" FD "JJ)V", native_zero),
-
-    /* Container limits are read from /proc. */
-    OF_CLASS("jdk/internal/platform/CgroupMetrics"),
-    BIND("isUseContainerSupport()Z", native_zero),
     {},
 };

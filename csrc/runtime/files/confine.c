@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/unicode.h"
 #include "model/loader.h"
 #include "runtime/java.h"
 #include "source/classpath.h"
@@ -21,7 +20,6 @@ typedef struct Walk {
     size_t next;       /* in `rest` */
     size_t from_links; /* `rest` up to here is the text of links, which Java code did not choose */
     unsigned links;
-    bool knows_class_paths;
 } Walk;
 
 static void grant_free(Grant *grant)
@@ -44,6 +42,13 @@ static bool grant_set(Thread *thread, Grant *grant, Text path)
     return grant->named || fail_no_memory(&thread->error);
 }
 
+static const char *grant_real(Grant *grant)
+{
+    if (!grant->real)
+        grant->real = realpath(grant->named, NULL);
+    return grant->real;
+}
+
 static bool grants_add(Thread *thread, GrantList *grants, Text path)
 {
     if (!VECTOR_RESERVE(grants, grants->count + 1))
@@ -57,6 +62,7 @@ void confine_free(Confinement *confinement)
     grant_free(&confinement->directory);
     grants_truncate(&confinement->allowed, 0);
     grants_truncate(&confinement->class_paths, 0);
+    table_free(&confinement->sights);
     buffer_free(&confinement->refused);
     free(confinement->allowed.items);
     free(confinement->class_paths.items);
@@ -65,15 +71,11 @@ void confine_free(Confinement *confinement)
 const char *confine_directory(Thread *thread, Confinement *confinement)
 {
     if (!confinement->directory.named) {
-        Buffer modified = {}, path = {};
-        string_append(&modified, runtime_of(thread),
-                      GET(thread, NULL, "jdk/internal/util/StaticProperty.USER_DIR").o);
-        unicode_append_standard(&path, buffer_text(&modified));
-        if (modified.failed || path.failed)
-            fail_no_memory(&thread->error);
-        else
+        Buffer path = {};
+        string_append_standard(&path, runtime_of(thread),
+                               GET(thread, NULL, "jdk/internal/util/StaticProperty.USER_DIR").o);
+        if (check_buffer(thread, &path))
             grant_set(thread, &confinement->directory, path.length ? buffer_text(&path) : TEXT("/"));
-        buffer_free(&modified);
         buffer_free(&path);
     }
     return confinement->directory.named;
@@ -122,7 +124,7 @@ static void grant_class_paths(Thread *thread, GrantList *grants)
     for (size_t i = 0; i < thread->vm->loaders.count && !thread->error; i++) {
         const Loader *loader = thread->vm->loaders.items[i];
         const Source *source;
-        for (size_t position = 0; loader && loader->path; position++) {
+        for (size_t position = 0; loader->path; position++) {
             if (!classpath_source(loader->path, position, &source, &thread->error) || !source)
                 break;
             if (!is_granted(loader->path, source))
@@ -137,6 +139,57 @@ static void grant_class_paths(Thread *thread, GrantList *grants)
         }
     }
     grants_truncate(grants, count);
+}
+
+static const Sight readable = SIGHT_READABLE, on_the_way = SIGHT_ON_THE_WAY;
+
+/* Notes an absolute path, and that the directories above it are on the way. The root is the empty path. */
+static void note_sight(Thread *thread, Table *sights, const char *name, const Sight *sight)
+{
+    Text path = strcmp(name, "/") == 0 ? TEXT("") : text_of(name);
+    for (; !thread->error; path = text_before_last(path, '/'), sight = &on_the_way) {
+        const Symbol *key = symbol_intern(thread->vm->symbols, path);
+        if (key && sight == &on_the_way && table_get(sights, key))
+            return;
+        if (!key || !table_put(sights, key, (void *)sight))
+            fail_no_memory(&thread->error);
+    }
+}
+
+static void follow_class_paths(Thread *thread, Confinement *confinement)
+{
+    uint64_t version = 1 + thread->vm->path_changes + thread->vm->stats.loaders_unloaded;
+    if (confinement->version == version)
+        return;
+    grant_class_paths(thread, &confinement->class_paths);
+    table_free(&confinement->sights);
+    for (size_t i = 0; i < confinement->class_paths.count; i++) {
+        Grant *grant = &confinement->class_paths.items[i];
+        if (grant_real(grant))
+            note_sight(thread, &confinement->sights, grant->real, &readable);
+        else
+            version = 0; /* it may come back */
+        note_sight(thread, &confinement->sights, grant->named, &on_the_way);
+    }
+    confinement->version = thread->error ? 0 : version;
+}
+
+static Sight noted_sight(const Walk *walk, Text path)
+{
+    const Symbol *key = symbol_find(walk->thread->vm->symbols, path);
+    const Sight *sight = key ? table_get(&walk->confinement->sights, key) : NULL;
+    return sight ? *sight : SIGHT_HIDDEN;
+}
+
+static Sight class_path_sight(const Walk *walk)
+{
+    Text real = text_of(walk->place->real);
+    for (Text above = real; above.length;) {
+        above = text_before_last(above, '/');
+        if (noted_sight(walk, above) == SIGHT_READABLE)
+            return SIGHT_READABLE;
+    }
+    return noted_sight(walk, real);
 }
 
 /* Whether `path` is `directory` or lies below it. */
@@ -161,9 +214,7 @@ void confine_note_refusal(Confinement *confinement, const char *real)
 
 static Sight grant_sight(Grant *grant, const char *real)
 {
-    if (!grant->real)
-        grant->real = realpath(grant->named, NULL);
-    if (is_within(real, grant->real))
+    if (is_within(real, grant_real(grant)))
         return SIGHT_READABLE;
     return is_within(grant->real, real) || is_within(grant->named, real) ? SIGHT_ON_THE_WAY : SIGHT_HIDDEN;
 }
@@ -185,12 +236,11 @@ static Sight judge(Walk *walk)
     Sight sight = widest_sight(grant_sight(&confinement->home, real), &confinement->allowed, real);
     if (sight == SIGHT_READABLE)
         return sight;
-    if (!walk->knows_class_paths)
-        grant_class_paths(walk->thread, &confinement->class_paths);
-    walk->knows_class_paths = true;
+    follow_class_paths(walk->thread, confinement);
     if (is_within(confinement->directory.real, real))
         sight = SIGHT_ON_THE_WAY;
-    return widest_sight(sight, &confinement->class_paths, real);
+    Sight other = class_path_sight(walk);
+    return other > sight ? other : sight;
 }
 
 /* The true reason for a failure is told only where Java code may look. */

@@ -26,6 +26,8 @@ typedef struct Confinement {
     Grant home, directory; /* the JDK; the working directory, which is only on the way */
     GrantList allowed;     /* `allow_read`, and the targets of the JDK's links */
     GrantList class_paths; /* as last seen */
+    Table sights;          /* the symbol of each of those, and of each directory above one, to its Sight */
+    uint64_t version;      /* of the class paths then; 0 if they are still to be seen */
     Buffer refused;        /* the first few files that exist and were withheld; each ends in NUL */
 } Confinement;
 

@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 #include "loader/thread.h"
+#include "runtime/java.h"
 
-enum { STANDARD_STREAMS = 3, MAX_DESCRIPTORS = 4096, MAX_ENTROPY = 256, BYTES_PER_FUEL = 64 };
+enum { STANDARD_STREAMS = 3, MAX_DESCRIPTORS = 4096, MAX_ENTROPY = 256, MAX_RANDOM_READ = 32 << 20 };
 
 typedef enum OpenKind { OPEN_NONE, OPEN_INPUT, OPEN_OUTPUT, OPEN_FILE, OPEN_RANDOM, OPEN_LISTING } OpenKind;
 
@@ -145,7 +146,8 @@ Text files_image(Thread *thread, const char *path)
     Buffer own_path = {};
     Place own, asked;
     buffer_format(&own_path, "%s/lib/modules", runtime_of(thread)->options.java_home);
-    bool is_own = files_find(thread, buffer_string(&own_path), true, &own) == 0 &&
+    bool is_own = check_buffer(thread, &own_path) &&
+                  files_find(thread, buffer_string(&own_path), true, &own) == 0 &&
                   files_find(thread, path, true, &asked) == 0 && strcmp(own.real, asked.real) == 0;
     buffer_free(&own_path);
     if (!is_own)
@@ -231,8 +233,10 @@ int files_status(Thread *thread, int descriptor, struct stat *status)
     return 0;
 }
 
+/* A short read leaves room for a safepoint. */
 static int64_t read_random(char *bytes, size_t size)
 {
+    size = size < MAX_RANDOM_READ ? size : MAX_RANDOM_READ;
     for (size_t done = 0; done < size; done += MAX_ENTROPY) {
         if (getentropy(bytes + done, size - done < MAX_ENTROPY ? size - done : MAX_ENTROPY) != 0)
             return -errno;
@@ -240,19 +244,12 @@ static int64_t read_random(char *bytes, size_t size)
     return (int64_t)size;
 }
 
-void files_spend(Thread *thread, size_t bytes)
-{
-    size_t fuel = bytes / BYTES_PER_FUEL;
-    int32_t left = thread->java->fuel;
-    thread->java->fuel = left > 0 && fuel < (size_t)left ? left - (int32_t)fuel : 0;
-}
-
 int64_t files_read(Thread *thread, int descriptor, void *bytes, size_t size, int64_t offset)
 {
     OpenFile *file = open_file(thread, descriptor);
     if (!file || file->kind == OPEN_OUTPUT || file->kind == OPEN_LISTING)
         return -EBADF;
-    files_spend(thread, size);
+    spend_fuel(thread->java, size);
     if (file->kind != OPEN_FILE)
         return file->kind == OPEN_RANDOM ? read_random(bytes, size) : 0;
     ssize_t count;
@@ -275,7 +272,7 @@ int64_t files_write(Thread *thread, int descriptor, Text bytes)
     char *copy = text_copy(bytes);
     if (!copy)
         return -ENOMEM;
-    files_spend(thread, bytes.length);
+    spend_fuel(thread->java, bytes.length);
     thread_unlock(thread);
     bool written = thread->vm->host->write(thread, descriptor, (Text){copy, bytes.length});
     thread_lock(thread);

@@ -44,9 +44,7 @@ int files_open_listing(Thread *thread, const char *path);
 /* The name lasts until the descriptor is closed, and is empty after the last. */
 int files_next_name(Thread *thread, int descriptor, Text *name);
 
-/* Takes the fuel that handling so many bytes is worth, so that a timeout is noticed in time. */
-void files_spend(Thread *thread, size_t bytes);
 /* How many descriptors one VM may have. */
-int files_limit(void);
+int files_limit();
 
 #endif

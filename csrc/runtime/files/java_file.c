@@ -57,7 +57,7 @@ NATIVE(list)
         int64_t count = 0;
         for (size_t i = 0; i < names.length; i++)
             count += !names.data[i];
-        array = array_new(thread, known_class(thread, "[Ljava/lang/String;"), count);
+        array = string_array_new(thread, count);
         const char *name = names.data;
         for (int64_t i = 0; i < count; i++, name += strlen(name) + 1)
             array_set(array, (size_t)i, string_new(thread, text_of(name)));
@@ -94,8 +94,7 @@ NATIVE(canonicalize)
     Buffer canonical = {};
     append_collapsed(&canonical, start[0] ? place.real : "");
     append_collapsed(&canonical, path + strlen(start));
-    if (canonical.failed)
-        fail_no_memory(&thread->error);
+    check_buffer(thread, &canonical);
     Object *string = string_new(thread, canonical.length ? buffer_text(&canonical) : TEXT("/"));
     buffer_free(&canonical);
     return object_value(string);

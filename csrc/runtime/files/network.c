@@ -22,7 +22,7 @@ NATIVE(no_socket)
 NATIVE(no_such_name)
 {
     Buffer name = {};
-    string_append(&name, runtime_of(thread), args[1].o);
+    string_read(thread, args[1].o, &name);
     throw_new(thread, "java/net/UnknownHostException", "%s: " DENIED, buffer_string(&name));
     buffer_free(&name);
     return NO_VALUE;

@@ -139,12 +139,7 @@ NATIVE(close_descriptor)
 {
     int number = descriptor_number(thread, args[0].o);
     SET(thread, args[0].o, "java/io/FileDescriptor.fd", int_value(-1));
-    return number == -1 ? NO_VALUE : io_result(thread, files_close(thread, number));
-}
-
-NATIVE(close_number)
-{
-    return args[0].i == -1 ? NO_VALUE : io_result(thread, files_close(thread, args[0].i));
+    return close_unless_absent(thread, number);
 }
 
 /* Nothing is ever waiting to be written. */
@@ -170,7 +165,7 @@ const Native stream_natives[] = {
     BIND("getHandle(I)J", get_handle),
 
     OF_CLASS("java/io/FileCleanable"),
-    BIND("cleanupClose0(IJ)V", close_number),
+    BIND("cleanupClose0(IJ)V", native_close_number),
 
     OF_CLASS("java/io/FileInputStream"),
     BIND("open0(Ljava/lang/String;)V", open_input),

@@ -35,9 +35,7 @@ NATIVE(zone_offset)
     buffer_append(&name, TEXT("GMT"));
     if (minutes)
         buffer_format(&name, "%c%02d:%02d", minutes < 0 ? '-' : '+', abs(minutes) / 60, abs(minutes) % 60);
-    Object *string = string_new(thread, buffer_text(&name));
-    buffer_free(&name);
-    return object_value(string);
+    return object_value(string_of_buffer(thread, &name));
 }
 
 const Native time_zone_natives[] = {

@@ -4,6 +4,7 @@
 
 #include "runtime/files/arguments.h"
 #include "runtime/off_heap.h"
+#include "runtime/threads.h"
 
 /* What zlib says that it allocates for the largest window, with the default memory level. */
 enum { INFLATER_SIZE = 40 << 10, DEFLATER_SIZE = 262 << 10, MEMORY_LEVEL = 8 };
@@ -11,6 +12,8 @@ enum { INFLATER_SIZE = 40 << 10, DEFLATER_SIZE = 262 << 10, MEMORY_LEVEL = 8 };
 enum { WRITTEN_SHIFT = 31, FINISHED_SHIFT = 62, AGAIN_SHIFT = 63 };
 /* Compressing a byte takes about as long as reading this many. */
 enum { ZLIB_EFFORT = 64 };
+/* The most bytes of input, and of an inflater's output, between two safepoints. */
+enum { SLICE = 32 << 10 };
 
 /* It is also attached to its Inflater or Deflater, so that the collection which finds that dead gives the
  * memory back, without waiting for the cleaner's thread. */
@@ -18,6 +21,7 @@ typedef struct ZipStream {
     Foreign attachment;
     Runtime *runtime;
     z_stream z;
+    bool only_stores; /* that is quick, and its blocks depend on how the input is cut */
     bool deflates, is_open, is_listed, is_attached;
 } ZipStream;
 
@@ -80,6 +84,7 @@ static Value throw_status(Thread *thread, const ZipStream *stream, int status)
 static Value stream_new(Thread *thread, bool deflates, int level, int strategy, bool raw)
 {
     ZipStreams *streams = files_zip_streams(thread);
+    heap_await_cleaners(thread, stream_size(deflates));
     if (!streams || !heap_charge(thread, stream_size(deflates)))
         return NO_VALUE;
     ZipStream *stream = malloc(sizeof *stream);
@@ -88,15 +93,21 @@ static Value stream_new(Thread *thread, bool deflates, int level, int strategy, 
         heap_refund(runtime_of(thread), stream_size(deflates));
         return throw_new(thread, "java/lang/OutOfMemoryError", NULL);
     }
-    *stream = (ZipStream){{stream_detach}, runtime_of(thread), .deflates = deflates, .is_open = true};
+    *stream = (ZipStream){{stream_detach},
+                          runtime_of(thread),
+                          .only_stores = deflates && !level,
+                          .deflates = deflates,
+                          .is_open = true};
     int window = raw ? -MAX_WBITS : MAX_WBITS;
     int status = deflates ? deflateInit2(&stream->z, level, Z_DEFLATED, window, MEMORY_LEVEL, strategy)
                           : inflateInit2(&stream->z, window);
     if (status != Z_OK) {
-        stream_drop(stream);
-        if (status == Z_MEM_ERROR)
-            return throw_new(thread, "java/lang/OutOfMemoryError", NULL);
-        return throw_new(thread, "java/lang/IllegalArgumentException", NULL);
+        free(stream);
+        heap_refund(runtime_of(thread), stream_size(deflates));
+        return throw_new(thread,
+                         status == Z_MEM_ERROR ? "java/lang/OutOfMemoryError"
+                                               : "java/lang/IllegalArgumentException",
+                         NULL);
     }
     size_t place = streams->first_free;
     while (place < streams->places.count && streams->places.items[place])
@@ -184,33 +195,74 @@ NATIVE(set_dictionary_buffer)
 }
 
 /* `parameters` is a flag that they have changed, two bits of strategy, then the level. */
-static int deflate_step(z_stream *z, int flush, int parameters)
+static int deflate_step(ZipStream *stream, int flush, int parameters)
 {
-    return parameters & 1 ? deflateParams(z, parameters >> 3, parameters >> 1 & 3) : deflate(z, flush);
+    if (!(parameters & 1))
+        return deflate(&stream->z, flush);
+    int level = parameters >> 3, status = deflateParams(&stream->z, level, parameters >> 1 & 3);
+    if (status == Z_OK)
+        stream->only_stores = !level;
+    return status;
 }
 
-static Value step(Thread *thread, const Value *args, bool deflates, bool from_array, bool to_array)
+/* One call of inflate or deflate from Java. */
+typedef struct Step {
+    const Value
+        *args; /* the object, the token, the input, the output, then a deflater's flush and parameters */
+    bool deflates, from_array, to_array;
+    uint64_t read, written;
+    int status;
+    bool changes_parameters, is_done;
+} Step;
+
+static bool attach_stream(Thread *thread, ZipStream *stream, const Object *object)
 {
-    const Value *rest = args + 2;
-    Span in = take_span(thread, &rest, from_array), out = take_span(thread, &rest, to_array);
-    ZipStream *stream = stream_of(thread, args[1].j);
+    if (stream->is_attached || heap_attached(stream->runtime, object))
+        return true;
+    stream->is_attached = true;
+    return heap_attach(thread, object, &stream->attachment);
+}
+
+/* Other threads run between slices, so each checks the stream and the memory anew. NULL with an error. */
+static ZipStream *run_slice(Thread *thread, Step *step)
+{
+    const Value *rest = step->args + 2;
+    Span in = take_span(thread, &rest, step->from_array), out = take_span(thread, &rest, step->to_array);
+    ZipStream *stream = stream_of(thread, step->args[1].j);
+    if (stream && stream->deflates != step->deflates)
+        throw_status(thread, stream, Z_STREAM_ERROR);
+    if (!stream || thread->error || !attach_stream(thread, stream, step->args[0].o))
+        return NULL;
+    uInt input = in.length - (uInt)step->read, room = out.length - (uInt)step->written;
+    /* A deflater's output is not cut, since a flush that runs out of room may be written twice. */
+    uInt given = stream->only_stores || input < SLICE ? input : SLICE;
+    uInt offered = step->deflates || room < SLICE ? room : SLICE;
+    z_stream *z = &stream->z;
+    z->next_in = in.bytes + step->read;
+    z->avail_in = given;
+    z->next_out = out.bytes + step->written;
+    z->avail_out = offered;
+    step->changes_parameters = step->deflates && rest[1].i & 1;
+    step->status = step->deflates ? deflate_step(stream, given == input ? rest[0].i : Z_NO_FLUSH, rest[1].i)
+                                  : inflate(z, Z_SYNC_FLUSH);
+    step->read += given - z->avail_in;
+    step->written += offered - z->avail_out;
+    spend_fuel(thread->java, ((size_t)(given - z->avail_in) + (offered - z->avail_out)) * ZLIB_EFFORT);
+    step->is_done = step->status != Z_OK || !(z->avail_out ? given < input && !z->avail_in : offered < room);
+    return stream;
+}
+
+static Value take_step(Thread *thread, Step step)
+{
+    const ZipStream *stream;
+    while ((stream = run_slice(thread, &step)) && !step.is_done)
+        thread_step(thread);
     if (!stream)
         return NO_VALUE;
-    if (stream->deflates != deflates)
-        return throw_status(thread, stream, Z_STREAM_ERROR);
-    if (!stream->is_attached && !heap_attached(stream->runtime, args[0].o)) {
-        stream->is_attached = true;
-        if (!heap_attach(thread, args[0].o, &stream->attachment))
-            return NO_VALUE;
-    }
-    z_stream *z = &stream->z;
-    z->next_in = in.bytes;
-    z->avail_in = in.length;
-    z->next_out = out.bytes;
-    z->avail_out = out.length;
-    int status = deflates ? deflate_step(z, rest[0].i, rest[1].i) : inflate(z, Z_SYNC_FLUSH);
-    uint64_t read = in.length - z->avail_in, written = out.length - z->avail_out;
-    files_spend(thread, (read + written) * ZLIB_EFFORT);
+    const Value *args = step.args;
+    const z_stream *z = &stream->z;
+    uint64_t read = step.read, written = step.written;
+    int status = step.status;
     if (status == Z_DATA_ERROR) {
         SET(thread, args[0].o, "java/util/zip/Inflater.inputConsumed", int_value((int32_t)read));
         SET(thread, args[0].o, "java/util/zip/Inflater.outputConsumed", int_value((int32_t)written));
@@ -219,16 +271,17 @@ static Value step(Thread *thread, const Value *args, bool deflates, bool from_ar
     if (status < 0 && status != Z_BUF_ERROR)
         return throw_status(thread, stream, status);
     /* The parameters have yet to take effect, or a dictionary is wanted. */
-    uint64_t again = deflates ? rest[1].i & 1 && status == Z_BUF_ERROR : status == Z_NEED_DICT;
+    uint64_t again = status == (step.changes_parameters ? Z_BUF_ERROR : Z_NEED_DICT);
     uint64_t finished = status == Z_STREAM_END;
     return long_value(
         (int64_t)(read | written << WRITTEN_SHIFT | finished << FINISHED_SHIFT | again << AGAIN_SHIFT));
 }
 
-#define STEP(name, deflates, from_array, to_array)                 \
-    NATIVE(name)                                                   \
-    {                                                              \
-        return step(thread, args, deflates, from_array, to_array); \
+#define STEP(name, deflating, input_is_array, output_is_array)                                         \
+    NATIVE(name)                                                                                       \
+    {                                                                                                  \
+        return take_step(thread, (Step){args, .deflates = (deflating), .from_array = (input_is_array), \
+                                        .to_array = (output_is_array)});                               \
     }
 
 STEP(inflate_array_array, false, true, true)
@@ -246,7 +299,7 @@ static Value add_up(Thread *thread, Checksum *checksum, Value sum, const void *b
 {
     if (!bytes || !length)
         return sum;
-    files_spend(thread, (size_t)length);
+    spend_fuel(thread->java, (size_t)length);
     return int_value((int32_t)checksum((uint32_t)sum.i, bytes, (uInt)length));
 }
 

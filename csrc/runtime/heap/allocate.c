@@ -2,6 +2,7 @@
 #include "loader/loader.h"
 #include "runtime/heap/space.h"
 #include "runtime/java.h"
+#include "runtime/threads.h"
 
 /* As HotSpot's. */
 enum { MAX_ARRAY_LENGTH = INT32_MAX - 2 };
@@ -41,6 +42,31 @@ Object *array_new(Thread *thread, Class *array_class, int64_t length)
     if (array)
         array->length = (int32_t)length;
     return array;
+}
+
+static Object *fill_nested(Thread *thread, Class *array_class, const Value *lengths, unsigned count)
+{
+    Object *array = array_new(thread, array_class, lengths[0].i);
+    size_t locals = thread->java->locals.count;
+    for (int32_t i = 0; count > 1 && !thread->error && i < lengths[0].i; i++) {
+        array_set(array, (size_t)i, fill_nested(thread, array_class->component, lengths + 1, count - 1));
+        thread->java->locals.count = locals;
+        thread_step(thread);
+    }
+    return thread->error ? NULL : array;
+}
+
+Object *nested_arrays_new(Thread *thread, Class *array_class, const Value *lengths, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (lengths[i].i < 0)
+            return array_new(thread, array_class, lengths[i].i);
+    return fill_nested(thread, array_class, lengths, count);
+}
+
+Object *string_array_new(Thread *thread, int64_t length)
+{
+    return array_new(thread, known_class(thread, "[Ljava/lang/String;"), length);
 }
 
 Object *primitive_array_new(Thread *thread, char kind, int64_t length)

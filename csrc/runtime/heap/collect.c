@@ -2,6 +2,7 @@
 #include "base/os.h"
 #include "loader/unload.h"
 #include "runtime/boot.h"
+#include "runtime/class_space.h"
 #include "runtime/heap/marker.h"
 #include "runtime/heap/space.h"
 #include "runtime/interpret/interpret.h"
@@ -32,10 +33,8 @@ static bool release_if_dead(const void *object, void *attachment, void *heap)
     return true;
 }
 
-static bool is_unloading(const void *cls, void *value, void *context)
+static bool is_unloading(const void *cls, void *, void *)
 {
-    (void)value;
-    (void)context;
     return !((const Class *)cls)->loader->alive;
 }
 
@@ -50,6 +49,7 @@ static void unload(Thread *thread)
     call_caches_clear(runtime);
     field_cache_free(runtime);
     boot_forget_unloading(runtime);
+    class_space_forget_unloading(runtime);
     loaders_unload(thread);
 }
 
@@ -67,6 +67,22 @@ static void sweep(Thread *thread, Marker *marker)
     heap->collections++;
     if (cleared)
         threads_notice_references(thread);
+}
+
+void heap_await_cleaners(Thread *thread, size_t size)
+{
+    Heap *heap = runtime_of(thread)->heap;
+    HeapStats stats = heap_stats(runtime_of(thread));
+    if (thread->error || size > stats.limit)
+        return;
+    /* It starts early, since an allocation in the heap cannot wait like this. */
+    size_t wanted = stats.used + heap->charged + size;
+    heap->requested += size;
+    if (wanted > stats.limit || (wanted > stats.limit / 4 * 3 && heap->requested > stats.limit / 16)) {
+        heap->requested = 0;
+        if (threads_collect(thread, false))
+            threads_await_cleaner(thread);
+    }
 }
 
 void heap_collect(Thread *thread, bool thorough)

@@ -13,6 +13,9 @@ bool heap_create(Thread *thread);
  * sticky, and take a NULL class after a failure. A negative length throws. */
 Object *object_new(Thread *thread, Class *cls);
 Object *array_new(Thread *thread, Class *array_class, int64_t length);
+/* As multianewarray, with an int for each of `count` dimensions. It has safepoints. */
+Object *nested_arrays_new(Thread *thread, Class *array_class, const Value *lengths, unsigned count);
+Object *string_array_new(Thread *thread, int64_t length);
 Object *primitive_array_new(Thread *thread, char kind, int64_t length);
 /* Of a byte[] with these contents. */
 Object *bytes_new(Thread *thread, Text bytes);
@@ -24,6 +27,9 @@ void heap_collect(Thread *thread, bool thorough);
 /* Counts memory outside the heap against its limit. False with an OutOfMemoryError. */
 bool heap_charge(Thread *thread, size_t size);
 void heap_refund(Runtime *runtime, size_t size);
+/* Due before a charge for memory that a Cleaner frees. When the heap is nearly full it collects and waits for
+ * the cleaners, so other threads can run. Sticky. */
+void heap_await_cleaners(Thread *thread, size_t size);
 
 typedef struct HeapStats {
     size_t used, committed, limit; /* bytes */

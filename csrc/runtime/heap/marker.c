@@ -111,7 +111,7 @@ static void mark_class(Marker *marker, const Class *cls)
     for (uint32_t i = 0; i < cls->def->field_count; i++) {
         const FieldDef *def = &cls->def->fields[i];
         char kind = def->descriptor->text[0];
-        if ((def->flags & ACC_STATIC) && (kind == 'L' || kind == '['))
+        if ((def->flags & ACC_STATIC) && kind_is_reference(kind))
             mark_at(marker, cls->statics + cls->fields[i].offset);
     }
 }

@@ -186,12 +186,6 @@ static void fail_out_of_memory(Thread *thread)
         fail(&thread->error, ERROR_OUT_OF_MEMORY, "Java heap space");
 }
 
-/* Work in C counts towards the next safepoint, in proportion to the memory that it touches. */
-static void spend_fuel(JavaThread *java, size_t size)
-{
-    java->fuel = java->fuel > 0 && size / 64 < (size_t)java->fuel ? java->fuel - (int32_t)(size / 64) : 0;
-}
-
 Object *heap_allocate(Thread *thread, size_t size)
 {
     heap_stress(thread);

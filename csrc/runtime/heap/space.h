@@ -35,10 +35,10 @@ typedef struct Heap {
     char *start;
     Block *blocks; /* block 0 is never used, so that no Ref is 0 */
     uint32_t block_count, high_water, usable, lowest_free, blocks_used;
-    uint64_t *marks;        /* a bit for each word below the high water of the last collection */
-    size_t live, allocated; /* bytes: at the last collection, and since */
-    size_t charged;
-    uint32_t countdown; /* to the next collection that a test has asked for */
+    uint64_t *marks;           /* a bit for each word below the high water of the last collection */
+    size_t live, allocated;    /* bytes: at the last collection, and since */
+    size_t charged, requested; /* bytes outside it: in all, and since the cleaners were last awaited */
+    uint32_t countdown;        /* to the next collection that a test has asked for */
     uint64_t collections, collection_time;
 
     VECTOR(Handle *) handle_chunks;

@@ -22,9 +22,8 @@ bool stack_create(Thread *thread, JavaThread *java)
     return true;
 }
 
-void stack_free(const Runtime *runtime, JavaThread *java)
+void stack_free(JavaThread *java)
 {
-    (void)runtime;
     free(java->stack);
     free((void *)java->locals.items);
     free((void *)java->held.items);
@@ -81,11 +80,13 @@ Value call_exact(Thread *thread, Method *method, const Value *arguments)
     size_t held = java->held.count;
     Value result = interpret(thread, frame);
     java->frame = outer;
-    if (UNLIKELY(thread->error)) {
-        if (java->held.count > held && !error_is_catchable(thread->error))
-            monitors_abandon(thread, held);
-        return NO_VALUE;
+    /* An error that no handler sees skips monitorexit, and so can code that javac did not write. */
+    if (UNLIKELY(java->held.count > held)) {
+        monitors_abandon(thread, held);
+        throw_new(thread, "java/lang/IllegalMonitorStateException", NULL);
     }
+    if (UNLIKELY(thread->error))
+        return NO_VALUE;
     return signature->result.name ? object_value(keep_local(thread, result.o)) : result;
 }
 
@@ -94,6 +95,11 @@ static bool has_method(Thread *thread, const Method *method)
     return !thread->error &&
            (method || fail(&thread->error, ERROR_NO_SUCH_METHOD, "this JDK lacks ~%s, which the VM needs",
                            runtime_of(thread)->lacking));
+}
+
+Method *select_for(Thread *thread, Class *receiver, Method *method)
+{
+    return select_virtual(thread, receiver->component ? receiver->super : receiver, method);
 }
 
 Value call_method(Thread *thread, Method *method, const Value *arguments)
@@ -106,8 +112,7 @@ Value call_method(Thread *thread, Method *method, const Value *arguments)
     } else if (!arguments[0].o) {
         throw_null_pointer(thread);
     } else if (method_is_virtual(method)) {
-        Class *cls = arguments[0].o->cls;
-        method = select_virtual(thread, cls->component ? cls->super : cls, method);
+        method = select_for(thread, arguments[0].o->cls, method);
     }
     return call_exact(thread, method, arguments);
 }
@@ -117,10 +122,8 @@ Object *call_constructor(Thread *thread, Method *constructor, const Value *argum
     if (!has_method(thread, constructor))
         return NULL;
     Class *cls = constructor->owner;
-    const Signature *signature = signature_of(thread->vm->symbols, constructor->def->descriptor);
-    if (!signature)
-        fail_no_memory(&thread->error);
-    else if (cls->flags & ACC_ABSTRACT)
+    const Signature *signature = checked_signature(thread, constructor->def->descriptor);
+    if (signature && cls->flags & ACC_ABSTRACT)
         fail(&thread->error, ERROR_INSTANTIATION, "~%s", cls->name->text);
     Object *object = signature && initialize_class(thread, cls) ? object_new(thread, cls) : NULL;
     if (!object)

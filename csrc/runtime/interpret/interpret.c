@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/os.h"
 #include "runtime/heap/space.h"
 #include "runtime/monitor.h"
 #include "runtime/threads.h"
@@ -46,6 +47,15 @@ static bool reach_safepoint(Thread *thread)
     heap_stress(thread);
     thread->java->fuel += !thread->java->fuel;
     return thread_safepoint(thread);
+}
+
+static Value call_timed(Thread *thread, NativeFunction *function, const Value *arguments)
+{
+    uint64_t tick = os_tick();
+    Value result = function(thread, arguments);
+    if (os_tick() != tick)
+        thread->java->fuel = 0;
+    return result;
 }
 
 // These macros take labels and make statements.
@@ -298,7 +308,7 @@ NEW_ARRAY:
     }
 NEW_ARRAYS:
     SAVE();
-    object = new_arrays(thread, pc->x.cls, &B, pc->c);
+    object = nested_arrays_new(thread, pc->x.cls, &B, pc->c);
 allocated:
     java->locals.count = locals;
     REQUIRE(object, failed);
@@ -370,7 +380,8 @@ FORWARD:
 NATIVE:
     {
         SAVE();
-        Value result = pc->x.function(thread, frame->registers);
+        Value result = UNLIKELY(pc->c) ? call_timed(thread, pc->x.function, frame->registers)
+                                       : pc->x.function(thread, frame->registers);
         java->locals.count = locals;
         REQUIRE(!thread->error, failed);
         if (LIKELY(!pc->b))
@@ -381,7 +392,7 @@ NATIVE:
 SHORTCUT:
     {
         Value result = NO_VALUE;
-        if (pc->x.shortcut(runtime, frame->registers, &result))
+        if (pc->x.shortcut(runtime, java, frame->registers, &result))
             LEAVE(result)
         pc = frame->routine->code;
         DISPATCH();

@@ -39,7 +39,6 @@ Routine *handle_routine(Thread *thread, Frame *frame);
  * and the exception in place. NULL, with an error, when it gets to C. */
 Frame *unwind(Thread *thread, Frame *frame, Object *exception);
 
-Object *new_arrays(Thread *thread, Class *cls, const Value *lengths, unsigned count);
 void fail_cast(Thread *thread, const Class *from, const Class *to);
 
 static inline Value call_argument(const Frame *frame, unsigned slot)

@@ -40,25 +40,12 @@ Frame *unwind(Thread *thread, Frame *frame, Object *exception)
     return NULL;
 }
 
-Object *new_arrays(Thread *thread, Class *cls, const Value *lengths, unsigned count)
-{
-    for (unsigned i = 1; i < count; i++)
-        if (lengths[i].i < 0 && lengths[0].i >= 0)
-            return array_new(thread, cls, lengths[i].i);
-    Object *array = array_new(thread, cls, lengths[0].i);
-    size_t locals = thread->java->locals.count;
-    for (int32_t i = 0; count > 1 && !thread->error && i < lengths[0].i; i++) {
-        array_set(array, (size_t)i, new_arrays(thread, cls->component, lengths + 1, count - 1));
-        thread->java->locals.count = locals;
-    }
-    return thread->error ? NULL : array;
-}
-
 void fail_cast(Thread *thread, const Class *from, const Class *to)
 {
     Buffer message = {};
     buffer_format(&message, "class ~%s cannot be cast to class ~%s ", from->name->text, to->name->text);
     describe_places(&message, from, to);
+    check_buffer(thread, &message);
     throw_new(thread, "java/lang/ClassCastException", "%s", buffer_string(&message));
     buffer_free(&message);
 }

@@ -26,14 +26,7 @@ static Characters latin1_of(Text text)
 
 static Characters spell_integer(int64_t value, Spelling *room)
 {
-    uint8_t *end = room->latin1 + sizeof room->latin1, *start = end;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do {
-        *--start = (uint8_t)('0' + rest % 10);
-        rest /= 10;
-    } while (rest);
-    if (value < 0)
-        *--start = '-';
+    uint8_t *end = room->latin1 + sizeof room->latin1, *start = write_decimal(end, value);
     return (Characters){.latin1 = start, .length = (size_t)(end - start)};
 }
 
@@ -88,7 +81,6 @@ static Value join_parts(Thread *thread, const Characters *parts, size_t count)
     copy_parts(array_data(bytes), wide, parts, count);
     value_store(object_at(string, runtime->linkers->string_value), 'L', object_value(bytes));
     value_store(object_at(string, runtime->linkers->string_coder), 'B', int_value(wide));
-    thread->java->fuel -= (int32_t)(length / 64);
     return object_value(string);
 }
 
@@ -177,13 +169,12 @@ static Method *spin_adapter(Thread *thread, const Signature *site, const Symbol 
     }
     Buffer bytes = {};
     writer_finish(&writer, &bytes, &thread->error);
-    Class *cls =
-        define_hidden_class(thread, runtime_of(thread)->string_class, buffer_text(&bytes), false, true);
+    Class *cls = define_hidden_class(thread, runtime_of(thread)->string_class, buffer_text(&bytes), false);
     buffer_free(&bytes);
-    bool ready =
-        cls &&
-        native_bind(thread, &cls->methods[0], join, (void *)signature_of(thread->vm->symbols, native)) &&
-        initialize_class(thread, cls);
+    bool ready = cls &&
+                 native_install(thread, &cls->methods[0], (Native){.function = join, .quick = true},
+                                (void *)signature_of(thread->vm->symbols, native)) &&
+                 initialize_class(thread, cls);
     return ready ? &cls->methods[native != erased] : NULL;
 }
 
@@ -211,7 +202,7 @@ static Method *find_adapter(Thread *thread, const Signature *site)
 static Object *read_literals(const Site *site, Text recipe, unsigned operands)
 {
     Thread *thread = site->thread;
-    Object *literals = array_new(thread, known_class(thread, "[" STRING), operands + 1);
+    Object *literals = string_array_new(thread, operands + 1);
     Buffer text = {};
     uint32_t count = 0, position = 1;
     bool regular = true;

@@ -349,7 +349,7 @@ static Class *spin_class(Lambda *lambda)
     Buffer bytes = {};
     bool written = writer_finish(writer, &bytes, &thread->error);
     Class *cls =
-        written && fits ? define_hidden_class(thread, lambda->from, buffer_text(&bytes), true, true) : NULL;
+        written && fits ? define_hidden_class(thread, lambda->from, buffer_text(&bytes), true) : NULL;
     buffer_free(&bytes);
     return cls;
 }

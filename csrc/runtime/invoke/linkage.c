@@ -30,11 +30,6 @@ static Value mirror_value(Thread *thread, Class *cls)
     return object_value(class_mirror(thread, cls));
 }
 
-static Value name_value(Thread *thread, const Symbol *name)
-{
-    return object_value(string_literal(thread, symbol_text(name)));
-}
-
 static Object *objects_new(Thread *thread, uint32_t length)
 {
     return array_new(thread, known_class(thread, "[" OBJECT), length);
@@ -65,10 +60,8 @@ static Object *make_handle(Thread *thread, const Method *user, uint32_t index)
     if (!link_reference(thread, user, OP_LDC, index, &target))
         return NULL;
     /* A field's type need not be accessible. */
-    Value type = target.field
-                     ? mirror_value(thread, type_class(thread, from,
-                                                       signature_of(pool->symbols, ref.descriptor)->result))
-                     : type_value(thread, from, ref.descriptor);
+    Value type = target.field ? object_value(result_mirror(thread, from, ref.descriptor))
+                              : type_value(thread, from, ref.descriptor);
     return CALL(thread,
                 UPCALL "linkMethodHandleConstant(" CLASS "I" CLASS STRING OBJECT ")" INVOKE("MethodHandle"),
                 mirror_value(thread, from), int_value((int32_t)pool_first(pool, index)),
@@ -97,7 +90,7 @@ static void wrap_failure(Thread *thread)
     if (!error || error_is_linkage(error) || error->kind == ERROR_STACK_OVERFLOW ||
         !error_is_catchable(error))
         return;
-    Object *thrown = keep_local(thread, catch_error(thread));
+    Object *thrown = catch_error(thread);
     if (thrown && !object_is(thrown, known_class(thread, "java/lang/Error")))
         thrown = NEW(thread, "java/lang/BootstrapMethodError.<init>(Ljava/lang/Throwable;)V",
                      object_value(thrown));

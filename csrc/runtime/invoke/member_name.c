@@ -13,17 +13,6 @@
 
 #define MEMBER "java/lang/invoke/MemberName"
 
-/* MemberName.flags, above the member's modifiers. */
-enum {
-    IS_METHOD = 1 << 16,
-    IS_CONSTRUCTOR = 1 << 17,
-    IS_FIELD = 1 << 18,
-    CALLER_SENSITIVE = 1 << 20,
-    TRUSTED_FINAL = 1 << 21,
-    KIND_SHIFT = 24,
-    KIND_MASK = 15,
-};
-
 /* The mode of the public lookup, which stands for no class and so imposes no loading constraints. */
 enum { MODE_UNCONDITIONAL = 32 };
 
@@ -107,8 +96,7 @@ static Symbol *find_symbol(Thread *thread, const Object *name_or_type)
     Buffer text = {};
     append_type(thread, &text, name_or_type);
     Symbol *symbol = symbol_find(thread->vm->symbols, buffer_text(&text));
-    if (text.failed)
-        fail_no_memory(&thread->error);
+    check_buffer(thread, &text);
     buffer_free(&text);
     return symbol;
 }
@@ -293,11 +281,6 @@ static bool is_field(Thread *thread, const Object *member)
     return GET(thread, member, MEMBER ".flags").i & IS_FIELD;
 }
 
-static Value name_of(Thread *thread, const Symbol *name)
-{
-    return object_value(string_literal(thread, symbol_text(name)));
-}
-
 /* Supplies the name and type that a resolved MemberName lacks. */
 NATIVE(expand)
 {
@@ -307,10 +290,10 @@ NATIVE(expand)
     const Field *field = is_field(thread, member) ? *object_link(member) : NULL;
     const Method *method = *object_link(member);
     if (!GET(thread, member, MEMBER ".name").o)
-        SET(thread, member, MEMBER ".name", name_of(thread, field ? field->def->name : method->def->name));
+        SET(thread, member, MEMBER ".name", name_value(thread, field ? field->def->name : method->def->name));
     if (!GET(thread, member, MEMBER ".type").o)
         SET(thread, member, MEMBER ".type",
-            name_of(thread, field ? field->def->descriptor : method->def->descriptor));
+            name_value(thread, field ? field->def->descriptor : method->def->descriptor));
     return NO_VALUE;
 }
 

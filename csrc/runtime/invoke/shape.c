@@ -38,13 +38,9 @@ static Class *resolve_type(Thread *thread, Class *from, Type type)
 
 bool shape_resolve(Thread *thread, Class *from, Symbol *descriptor, Shape *shape)
 {
-    if (thread->error)
+    const Signature *signature = checked_signature(thread, descriptor);
+    if (!signature)
         return false;
-    const Signature *signature = signature_of(thread->vm->symbols, descriptor);
-    if (!signature) {
-        fail_no_memory(&thread->error);
-        return false;
-    }
     /* The parser limits a method's parameters, but not those of a constant. */
     if (signature->slots > UINT8_MAX) {
         fail(&thread->error, ERROR_ILLEGAL_ARGUMENT, "bad parameter count %u", (unsigned)signature->slots);

@@ -90,7 +90,6 @@ NATIVE(memory_usage)
     {                                                                                  \
         return object_value(array_new(thread, known_class(thread, "[L" type ";"), 0)); \
     }
-EMPTY_ARRAY(no_strings, "java/lang/String")
 EMPTY_ARRAY(no_pools, "java/lang/management/MemoryPoolMXBean")
 EMPTY_ARRAY(no_managers, "java/lang/management/MemoryManagerMXBean")
 
@@ -114,7 +113,7 @@ const Native management_natives[] = {
     BIND("getTotalClassCount()J", classes_loaded),
     BIND("getUnloadedClassCount()J", classes_unloaded),
     BIND("getProcessId()I", process_id),
-    BIND("getVmArguments0()[Ljava/lang/String;", no_strings),
+    BIND("getVmArguments0()[Ljava/lang/String;", native_no_strings),
     BIND("getStartupTime()J", start_time),
     BIND("getUptime0()J", uptime),
     BIND("getAvailableProcessors()I", processors),
@@ -131,9 +130,10 @@ const Native management_natives[] = {
     BIND("getProcessCpuTime0()J", process_time),
     OF_CLASS("com/sun/management/internal/Flag"),
     BIND("initialize()V", native_zero),
-    BIND("getAllFlagNames()[Ljava/lang/String;", no_strings),
+    BIND("getAllFlagNames()[Ljava/lang/String;", native_no_strings),
     BIND("getInternalFlagCount()I", native_zero),
     BIND("getFlags([Ljava/lang/String;[Lcom/sun/management/internal/Flag;I)I", native_zero),
+    /* Container limits are read from /proc. */
     OF_CLASS("jdk/internal/platform/CgroupMetrics"),
     BIND("isUseContainerSupport()Z", native_zero),
     {},

@@ -13,7 +13,7 @@ typedef Value NativeFunction(Thread *thread, const Value *args);
 
 /* Tries a method's usual case, without running Java code or collecting. `args` are the frame's registers.
  * When it is false it has changed nothing that matters, and the method's own code runs. */
-typedef bool Shortcut(Runtime *runtime, const Value *args, Value *result);
+typedef bool Shortcut(Runtime *runtime, JavaThread *java, const Value *args, Value *result);
 
 /* A table is a run of classes of the JDK, each followed by its methods, and ends with {}:
  *     OF_CLASS("java/lang/Object"), {"hashCode()I", hash_code}, REPLACE("toString()...", to_string)
@@ -22,28 +22,40 @@ typedef struct Native {
     const char *name;
     NativeFunction *function;
     bool replaces; /* it is used even where the method has code */
+    bool quick;    /* it is not timed: see tables.def */
     Shortcut *shortcut;
 } Native;
 
-#define OF_CLASS(name) {name, NULL, false, NULL}
-#define BIND(name, function) {name, function, false, NULL}
-#define REPLACE(name, function) {name, function, true, NULL}
-#define HASTEN(name, shortcut) {name, NULL, true, shortcut}
+#define OF_CLASS(text) {.name = (text)}
+#define BIND(text, body) {.name = (text), .function = (body)}
+#define REPLACE(text, body) {.name = (text), .function = (body), .replaces = true}
+#define HASTEN(text, body) {.name = (text), .shortcut = (body), .replaces = true}
 
-#define NATIVE_TABLE(name) extern const Native name##_natives[];
+#define NATIVE_TABLE(name, pace) extern const Native name##_natives[];
 #include "runtime/natives/tables.def"
 #undef NATIVE_TABLE
 
-/* For the many natives whose right answer here is nothing, zero, false or null; and true. */
+/* For the many natives whose right answer here is nothing, zero, false or null; true; and an empty String[].
+ */
 Value native_zero(Thread *thread, const Value *args);
 Value native_true(Thread *thread, const Value *args);
+Value native_no_strings(Thread *thread, const Value *args);
 
-/* What the tables have for a method, or NULL; with an error when memory runs out. */
-const Native *native_find(Thread *thread, const Method *method);
+/* The class of a Class argument; NULL with a NullPointerException. */
+Class *class_argument(Thread *thread, Value mirror);
+
+/* What the tables have for a method, or zero; with an error when memory runs out. */
+Native native_find(Thread *thread, const Method *method);
 /* Due before a shortcut is used. False if none can be, perhaps with an error. */
 bool shortcuts_prepare(Thread *thread);
-/* Makes `function` the body of any method, from its next call on. The class is linked. */
-bool native_bind(Thread *thread, Method *method, NativeFunction *function, void *data);
+/* Makes the function the body of any method, from its next call on. The class is linked. */
+bool native_install(Thread *thread, Method *method, Native native, void *data);
+
+static inline bool native_bind(Thread *thread, Method *method, NativeFunction *function, void *data)
+{
+    return native_install(thread, method, (Native){.function = function}, data);
+}
+
 /* The `data` of the native method that is running. */
 void *native_data(const Thread *thread);
 

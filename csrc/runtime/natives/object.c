@@ -81,11 +81,10 @@ NATIVE(copy_array)
         return refuse_types(thread, source, target);
     if ((from | to | count) < 0 || from + count > source->length || to + count > target->length)
         return refuse_range(thread, args);
-    if (thread->java->fuel > 0)
-        thread->java->fuel -= (int32_t)(count / 32);
+    unsigned shift = source->cls->element_shift;
+    spend_fuel(thread->java, (size_t)count << shift);
     if (source->cls != target->cls && !class_is_subtype(source->cls, target->cls))
         return copy_checking(thread, args);
-    unsigned shift = source->cls->element_shift;
     memmove((char *)array_data(target) + (to << shift), (char *)array_data(source) + (from << shift),
             (size_t)count << shift);
     return NO_VALUE;

@@ -2,6 +2,8 @@
 #include "runtime/heap/space.h"
 #include "runtime/natives/natives.h"
 
+enum { LONGEST = 1 << 16 };
+
 typedef struct Offsets {
     uint32_t value, coder, hash;          /* in a String */
     uint32_t buffer, buffer_coder, count; /* in an AbstractStringBuilder */
@@ -9,8 +11,9 @@ typedef struct Offsets {
     Class *integer_class, *long_class, *bytes_class;
 } Offsets;
 
-#define SHORTCUT(name) \
-    static bool name([[maybe_unused]] Runtime *runtime, const Value *args, [[maybe_unused]] Value *result)
+#define SHORTCUT(name)                                                                     \
+    static bool name([[maybe_unused]] Runtime *runtime, [[maybe_unused]] JavaThread *java, \
+                     const Value *args, [[maybe_unused]] Value *result)
 #define FIELD(type, object, offset) (*(type *)object_at(object, runtime->offsets->offset))
 
 bool shortcuts_prepare(Thread *thread)
@@ -54,7 +57,6 @@ static inline bool give(Value *result, Value value)
  * can be stopped. */
 static inline bool spans(const Object *array, int64_t start, int64_t count)
 {
-    enum { LONGEST = 1 << 16 };
     return array && (start | count) >= 0 && start + count <= array->length && count <= LONGEST;
 }
 
@@ -98,6 +100,13 @@ static inline bool give_string(Runtime *runtime, Value *result, const uint8_t *c
     return give(result, object_value(string));
 }
 
+static inline bool same_bytes(JavaThread *java, const uint8_t *a, const uint8_t *b, int32_t length)
+{
+    if (UNLIKELY(length > LONGEST))
+        spend_fuel(java, (size_t)length);
+    return !memcmp(a, b, (size_t)length);
+}
+
 SHORTCUT(string_length)
 {
     const Object *value = ref_target(args[0].o, FIELD(Ref, args[0].o, value));
@@ -121,7 +130,7 @@ SHORTCUT(string_equals)
     const Object *mine = latin1_of(runtime, string), *theirs = latin1_of(runtime, other);
     return mine && theirs &&
            give(result, int_value(mine->length == theirs->length &&
-                                  !memcmp(bytes_of(mine), bytes_of(theirs), (size_t)mine->length)));
+                                  same_bytes(java, bytes_of(mine), bytes_of(theirs), mine->length)));
 }
 
 SHORTCUT(string_hash)
@@ -191,7 +200,7 @@ SHORTCUT(string_starts_with)
     return value && prefix &&
            give(result,
                 int_value(args[2].j >= 0 && args[2].j + prefix->length <= value->length &&
-                          !memcmp(bytes_of(value) + args[2].j, bytes_of(prefix), (size_t)prefix->length)));
+                          same_bytes(java, bytes_of(value) + args[2].j, bytes_of(prefix), prefix->length)));
 }
 
 SHORTCUT(string_substring)
@@ -229,18 +238,6 @@ SHORTCUT(append_string)
     if (room)
         memmove(room, bytes_of(value), (size_t)value->length);
     return room && give(result, args[0]);
-}
-
-/* Writes backwards from `end`, and gives the start. */
-static uint8_t *write_decimal(uint8_t *end, int64_t number)
-{
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do
-        *--end = (uint8_t)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--end = '-';
-    return end;
 }
 
 SHORTCUT(append_number)
@@ -302,7 +299,7 @@ SHORTCUT(count_positives)
 
 SHORTCUT(has_negatives)
 {
-    return count_positives(runtime, args, result) && give(result, int_value(result->j < args[2].j));
+    return count_positives(runtime, java, args, result) && give(result, int_value(result->j < args[2].j));
 }
 
 static inline bool copy_part(Runtime *runtime, const Object *array, int64_t from, int64_t length,

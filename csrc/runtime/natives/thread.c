@@ -2,7 +2,6 @@
 #include "loader/thread.h"
 
 #include <sched.h>
-#include <time.h>
 
 #include "base/os.h"
 #include "runtime/natives/natives.h"
@@ -110,20 +109,13 @@ NATIVE(unpark)
     return give_permit(thread, args[1].o);
 }
 
-static int64_t milliseconds_since_epoch()
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / MILLISECOND;
-}
-
 NATIVE(park)
 {
     Runner *runner = runner_of(thread);
     bool absolute = args[1].i;
     int64_t time = args[2].j;
     if (absolute && time > 0)
-        time -= milliseconds_since_epoch();
+        time -= wall_clock_milliseconds();
     if (!runner->permit && (time > 0 || (!time && !absolute)) && !is_interrupted(thread)) {
         uint64_t until = time ? after(time, absolute ? MILLISECOND : 1) : 0;
         runner_set_status(thread, runner, until ? STATUS_PARKED_TIMED : STATUS_PARKED);

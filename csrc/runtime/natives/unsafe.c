@@ -3,13 +3,6 @@
 #include "runtime/off_heap.h"
 #include "runtime/reflection.h"
 
-static Class *class_argument(Thread *thread, const Object *mirror)
-{
-    if (!mirror)
-        throw_null_pointer(thread);
-    return mirror ? mirror_class(mirror) : NULL;
-}
-
 /* The Field behind a java.lang.reflect.Field, laid out. */
 static const Field *field_argument(Thread *thread, const Object *reflected, bool is_static)
 {
@@ -42,11 +35,11 @@ NATIVE(static_field_base)
 
 NATIVE(named_field_offset)
 {
-    Class *cls = class_argument(thread, args[1].o);
+    Class *cls = class_argument(thread, args[1]);
     if (!cls || (cls->def->field_count && !prepare_fields(thread, cls)))
         return NO_VALUE;
     Buffer name = {};
-    string_append(&name, runtime_of(thread), args[2].o);
+    string_read(thread, args[2].o, &name);
     const Field *field = NULL;
     for (uint32_t i = 0; !field && i < cls->def->field_count; i++)
         if (!strcmp(cls->fields[i].def->name->text, buffer_string(&name)))
@@ -56,7 +49,7 @@ NATIVE(named_field_offset)
                  : throw_new(thread, "java/lang/InternalError", NULL);
 }
 
-static const Class *array_class_argument(Thread *thread, const Object *mirror)
+static const Class *array_class_argument(Thread *thread, Value mirror)
 {
     const Class *cls = class_argument(thread, mirror);
     /* HotSpot means to throw an InvalidClassException, and looks for it in the wrong package. */
@@ -67,12 +60,12 @@ static const Class *array_class_argument(Thread *thread, const Object *mirror)
 
 NATIVE(array_base_offset)
 {
-    return int_value(array_class_argument(thread, args[1].o) ? sizeof(Object) : 0);
+    return int_value(array_class_argument(thread, args[1]) ? sizeof(Object) : 0);
 }
 
 NATIVE(array_index_scale)
 {
-    const Class *cls = array_class_argument(thread, args[1].o);
+    const Class *cls = array_class_argument(thread, args[1]);
     return int_value(cls ? 1 << cls->element_shift : 0);
 }
 
@@ -83,13 +76,13 @@ static bool has_initializer_state(const Class *cls)
 
 NATIVE(should_be_initialized)
 {
-    const Class *cls = class_argument(thread, args[1].o);
+    const Class *cls = class_argument(thread, args[1]);
     return int_value(has_initializer_state(cls) && cls->state != STATE_INITIALIZED);
 }
 
 NATIVE(ensure_initialized)
 {
-    Class *cls = class_argument(thread, args[1].o);
+    Class *cls = class_argument(thread, args[1]);
     if (has_initializer_state(cls))
         initialize_class(thread, cls);
     return NO_VALUE;
@@ -97,7 +90,7 @@ NATIVE(ensure_initialized)
 
 NATIVE(allocate_instance)
 {
-    Class *cls = class_argument(thread, args[1].o);
+    Class *cls = class_argument(thread, args[1]);
     if (!cls)
         return NO_VALUE;
     if (!has_initializer_state(cls))
@@ -126,7 +119,7 @@ bool needs_constructor(Thread *thread, const Class *cls)
 
 NATIVE(allocate_instance_for_user)
 {
-    const Class *cls = class_argument(thread, args[1].o);
+    const Class *cls = class_argument(thread, args[1]);
     bool instantiable = has_initializer_state(cls) && !(cls->flags & (ACC_ABSTRACT | ACC_INTERFACE)) &&
                         cls != runtime_of(thread)->class_class;
     for (const Class *c = cls; instantiable && c; c = c->super)
@@ -151,7 +144,7 @@ NATIVE(throw_exception)
 
 NATIVE(allocate_memory)
 {
-    off_heap_make_room(thread, args[1].j);
+    heap_await_cleaners(thread, (size_t)args[1].j);
     return long_value(off_heap_allocate(thread, args[1].j));
 }
 
@@ -182,7 +175,7 @@ static char *range_argument(Thread *thread, const Value *place, int64_t length)
 {
     const Object *base = place[0].o;
     uint64_t offset = (uint64_t)place[1].j;
-    thread->java->fuel -= (int32_t)((uint64_t)length / 64 < INT16_MAX ? length / 64 : INT16_MAX);
+    spend_fuel(thread->java, (size_t)length);
     if (!base)
         return off_heap_at(thread, place[1].j, length);
     uint64_t size = object_size(base);

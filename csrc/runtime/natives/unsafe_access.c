@@ -82,10 +82,8 @@ static Slot *fill_slot(Thread *thread, const Class *cls, int64_t offset)
 static bool accept(Thread *thread, Slot *slot, const Object *value)
 {
     const Field *field = slot->field;
-    const Signature *signature = signature_of(thread->vm->symbols, field->def->descriptor);
-    if (!signature)
-        return fail_no_memory(&thread->error);
-    const Class *type = type_class(thread, field->owner, signature->result);
+    const Signature *signature = checked_signature(thread, field->def->descriptor);
+    const Class *type = signature ? type_class(thread, field->owner, signature->result) : NULL;
     if (!type)
         return false;
     if (!class_is_interface(type) && !object_is(value, type))

@@ -115,31 +115,22 @@ NATIVE(new_array)
     return object_value(array_new(thread, array_class(thread, component, 1), args[1].i));
 }
 
-static Object *nested_arrays(Thread *thread, Class *cls, const int32_t *lengths, int32_t dimensions)
-{
-    Object *array = array_new(thread, cls, lengths[0]);
-    size_t locals = thread->java->locals.count;
-    for (int32_t i = 0; dimensions > 1 && i < lengths[0] && !thread->error; i++) {
-        array_set(array, (size_t)i, nested_arrays(thread, cls->component, lengths + 1, dimensions - 1));
-        thread->java->locals.count = locals;
-    }
-    return array;
-}
-
 NATIVE(multi_new_array)
 {
     Class *component = check_array(thread, args[1].o, true) ? class_argument(thread, args[0]) : NULL;
     if (!component)
         return NO_VALUE;
-    int32_t lengths[MAX_DIMENSIONS], dimensions = args[1].o->length;
+    int32_t dimensions = args[1].o->length;
     if (dimensions < 1 || dimensions > MAX_DIMENSIONS)
         return throw_new(thread, ILLEGAL_ARGUMENT, NULL);
-    memcpy(lengths, array_data(args[1].o), (size_t)dimensions * sizeof *lengths);
-    for (int32_t i = 0; i < dimensions; i++)
-        if (lengths[i] < 0)
-            return negative_size(thread, lengths[i]);
+    Value lengths[MAX_DIMENSIONS];
+    for (int32_t i = 0; i < dimensions; i++) {
+        lengths[i] = int_value(((const int32_t *)array_data(args[1].o))[i]);
+        if (lengths[i].i < 0)
+            return negative_size(thread, lengths[i].i);
+    }
     return object_value(
-        nested_arrays(thread, array_class(thread, component, dimensions), lengths, dimensions));
+        nested_arrays_new(thread, array_class(thread, component, dimensions), lengths, (unsigned)dimensions));
 }
 
 #define X(name, kind)                                           \

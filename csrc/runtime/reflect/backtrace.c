@@ -112,7 +112,7 @@ void site_describe(Thread *thread, Site site, Object *element)
     PUT("moduleName", GET(thread, module, "java/lang/Module.name"));
     PUT("moduleVersion", GET(thread, version, "java/lang/module/ModuleDescriptor$Version.version"));
     PUT("declaringClass", CALL(thread, "java/lang/Class.getName()Ljava/lang/String;", object_value(mirror)));
-    PUT("methodName", object_value(string_literal(thread, symbol_text(def->name))));
+    PUT("methodName", name_value(thread, def->name));
     PUT("fileName", object_value(file ? string_literal(thread, symbol_text(file)) : NULL));
     PUT("lineNumber", int_value(line));
 #undef PUT
@@ -154,19 +154,41 @@ NATIVE(init_elements)
     return describe_backtrace(thread, args[0].o, args[1].o);
 }
 
-/* The StackTraceElement[] of a Thread; NULL when that is not alive. */
-static Object *thread_trace(Thread *thread, const Object *object, bool hidden_too)
+/* Roots the class of each site, since its thread may leave that frame at any call. False if a mirror had to
+ * be made first, after which the sites are stale. */
+static bool hold_classes(Thread *thread, const Sites *sites)
+{
+    for (size_t i = 0; i < sites->count && !thread->error; i++) {
+        Class *owner = sites->items[i].method->owner;
+        if (!owner->mirror)
+            return !class_mirror(thread, owner);
+        keep_local(thread, owner->mirror);
+    }
+    return true;
+}
+
+static const JavaThread *thread_of_object(const Thread *thread, const Object *object)
 {
     const JavaThread *java = runtime_of(thread)->threads;
     while (java && java->object != object)
         java = java->next;
-    if (!java)
-        return NULL;
+    return java;
+}
+
+/* The StackTraceElement[] of a Thread; NULL when that is not alive. */
+static Object *thread_trace(Thread *thread, const Object *object, bool hidden_too)
+{
     Sites sites = {};
-    collect_sites(thread, frame_top(java), hidden_too, &sites);
+    const JavaThread *java;
+    do {
+        sites.count = 0;
+        java = thread_of_object(thread, object);
+        collect_sites(thread, java ? frame_top(java) : NULL, hidden_too, &sites);
+    } while (!hold_classes(thread, &sites));
     Object *elements =
-        array_new(thread, known_class(thread, "[Ljava/lang/StackTraceElement;"), (int64_t)sites.count);
-    for (size_t i = 0; i < sites.count; i++) {
+        java ? array_new(thread, known_class(thread, "[Ljava/lang/StackTraceElement;"), (int64_t)sites.count)
+             : NULL;
+    for (size_t i = 0; i < sites.count && !thread->error; i++) {
         Object *element = NEW(thread, "java/lang/StackTraceElement.<init>()V", NO_VALUE);
         site_describe(thread, sites.items[i], element);
         array_set(elements, i, element);

@@ -49,7 +49,7 @@ static Class *host_class(Thread *thread)
     Buffer bytes = {};
     writer_begin(&writer, ACC_FINAL | ACC_SUPER | ACC_SYNTHETIC, TEXT("Python"), TEXT("java/lang/Object"));
     if (writer_finish(&writer, &bytes, &thread->error))
-        runtime->host_class = define_hidden_class(thread, &lookup, buffer_text(&bytes), false, true);
+        runtime->host_class = define_hidden_class(thread, &lookup, buffer_text(&bytes), false);
     buffer_free(&bytes);
     return runtime->host_class;
 }

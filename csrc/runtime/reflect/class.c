@@ -45,7 +45,6 @@ NATIVE(is_record)
 NATIVE(init_class_name)
 {
     Object *name = string_of_class_name(thread, mirror_class(args[0].o));
-    name = name ? string_intern(thread, name) : NULL;
     SET(thread, args[0].o, "java/lang/Class.name", object_value(name));
     return object_value(name);
 }
@@ -84,7 +83,7 @@ NATIVE(get_class_file_version)
 NATIVE(get_primitive_class)
 {
     Buffer name = {};
-    string_append(&name, runtime_of(thread), args[0].o);
+    string_read(thread, args[0].o, &name);
     const char *kind = "ZBCSIJFDV";
     while (*kind && strcmp(primitive_name(*kind), buffer_string(&name)) != 0)
         kind++;
@@ -115,7 +114,7 @@ NATIVE(get_type_annotations)
 /* Where Class has no field for them, a class's signers are attached to its mirror. */
 typedef struct Signers {
     Foreign foreign;
-    Object *array; /* kept with the loader */
+    size_t place; /* of the array, among what the class's loader keeps */
 } Signers;
 
 static void signers_release(Foreign *signers)
@@ -132,19 +131,22 @@ static Signers *signers_of(const Thread *thread, const Object *mirror)
 NATIVE(get_signers)
 {
     const Signers *signers = signers_of(thread, args[0].o);
-    return object_value(signers && signers->array ? object_clone(thread, signers->array) : NULL);
+    const Object *array = signers ? mirror_class(args[0].o)->loader->kept.items[signers->place] : NULL;
+    return object_value(array ? object_clone(thread, array) : NULL);
 }
 
 NATIVE(set_signers)
 {
     const Class *cls = mirror_class(args[0].o);
-    if (cls->primitive || cls->component || (args[1].o && !keep_with_loader(thread, cls->loader, args[1].o)))
-        return NO_VALUE;
     Signers *signers = signers_of(thread, args[0].o);
+    if (signers)
+        cls->loader->kept.items[signers->place] = args[1].o;
+    if (signers || cls->primitive || cls->component || !args[1].o ||
+        !keep_with_loader(thread, cls->loader, args[1].o))
+        return NO_VALUE;
+    signers = malloc(sizeof *signers);
     if (signers) {
-        signers->array = args[1].o;
-    } else if ((signers = malloc(sizeof *signers))) {
-        *signers = (Signers){{signers_release}, args[1].o};
+        *signers = (Signers){{signers_release}, cls->loader->kept.count - 1};
         heap_attach(thread, args[0].o, &signers->foreign);
     } else {
         fail_no_memory(&thread->error);

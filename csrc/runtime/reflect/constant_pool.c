@@ -119,7 +119,7 @@ NATIVE(get_name_and_type_index)
 
 static Value strings(Thread *thread, const Symbol *const *texts, size_t count)
 {
-    Object *array = array_new(thread, known_class(thread, "[Ljava/lang/String;"), (int64_t)count);
+    Object *array = string_array_new(thread, (int64_t)count);
     for (size_t i = 0; i < count; i++)
         array_set(array, i, string_new(thread, symbol_text(texts[i])));
     return object_value(array);

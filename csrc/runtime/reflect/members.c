@@ -46,7 +46,7 @@ Object *reflect_method(Thread *thread, Method *method)
             "java/lang/reflect/Constructor.<init>(Ljava/lang/Class;[Ljava/lang/Class;[Ljava/lang/Class;II"
             "Ljava/lang/String;[B[B)V",
             mirror, parameters, exceptions, modifiers, slot, signature, annotations, of_parameters);
-    Value name = object_value(string_literal(thread, symbol_text(def->name)));
+    Value name = name_value(thread, def->name);
     Value fallback =
         object_value(annotation_bytes(thread, owner, def->attributes, TEXT("AnnotationDefault")));
     return NEW(thread,
@@ -61,7 +61,7 @@ Object *reflect_field(Thread *thread, Field *field)
     Class *owner = field->owner;
     const FieldDef *def = field->def;
     Value mirror = object_value(class_mirror(thread, owner));
-    Value name = object_value(string_literal(thread, symbol_text(def->name)));
+    Value name = name_value(thread, def->name);
     Value type = object_value(result_mirror(thread, owner, def->descriptor));
     Value signature = object_value(generic_signature(thread, owner, def->attributes));
     Value annotations = object_value(annotation_bytes(thread, owner, def->attributes, ANNOTATIONS));

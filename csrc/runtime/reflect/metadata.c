@@ -81,13 +81,6 @@ Object *pool_string(Thread *thread, const Class *cls, uint32_t index)
                                              : NULL;
 }
 
-Class *class_argument(Thread *thread, Value mirror)
-{
-    if (!mirror.o)
-        throw_null_pointer(thread);
-    return mirror.o ? mirror_class(mirror.o) : NULL;
-}
-
 Object *class_array_new(Thread *thread, size_t length)
 {
     return array_new(thread, known_class(thread, "[Ljava/lang/Class;"), (int64_t)length);
@@ -99,22 +92,6 @@ Object *class_array_from(Thread *thread, Class *const *classes, size_t count)
     for (size_t i = 0; i < count; i++)
         array_set(array, i, class_mirror(thread, classes[i]));
     return array;
-}
-
-const Signature *checked_signature(Thread *thread, Symbol *descriptor)
-{
-    if (thread->error)
-        return NULL;
-    const Signature *signature = signature_of(thread->vm->symbols, descriptor);
-    if (!signature)
-        fail_no_memory(&thread->error);
-    return signature;
-}
-
-Object *result_mirror(Thread *thread, Class *from, Symbol *descriptor)
-{
-    const Signature *signature = checked_signature(thread, descriptor);
-    return signature ? class_mirror(thread, type_class(thread, from, signature->result)) : NULL;
 }
 
 static int declared_modifiers(const Class *cls)

@@ -42,14 +42,8 @@ bool pool_names_class(const Class *cls, uint32_t index, const Class *named);
 Class *pool_class(Thread *thread, Class *cls, uint32_t index);
 Object *pool_string(Thread *thread, const Class *cls, uint32_t index);
 
-/* The class of a Class argument; NULL with a NullPointerException. */
-Class *class_argument(Thread *thread, Value mirror);
 /* A Class[] of nulls, and one of these classes. */
 Object *class_array_new(Thread *thread, size_t length);
 Object *class_array_from(Thread *thread, Class *const *classes, size_t count);
-/* The parsed form of a descriptor. */
-const Signature *checked_signature(Thread *thread, Symbol *descriptor);
-/* The Class of a field's type, or of a method's result. */
-Object *result_mirror(Thread *thread, Class *from, Symbol *descriptor);
 
 #endif

@@ -6,9 +6,8 @@
 
 #define WALKER "java/lang/StackStreamFactory$AbstractStackWalker"
 
-/* StackStreamFactory's modes, and MemberName's flags. */
+/* StackStreamFactory's modes. */
 enum { FINDING_CALLER = 0x4, SHOW_HIDDEN = 0x20, LIVE_FRAMES = 0x100 };
-enum { IS_METHOD = 0x10000, IS_CONSTRUCTOR = 0x20000, CALLER_SENSITIVE = 0x100000, HIDDEN_MEMBER = 0x400000 };
 
 typedef struct Walk {
     Foreign foreign;
@@ -71,7 +70,7 @@ static void fill_method_info(Thread *thread, Object *info, const Frame *frame)
 {
     Method *method = frame_method(frame);
     Value mirror = object_value(class_mirror(thread, method->owner));
-    Value name = object_value(string_literal(thread, symbol_text(method->def->name)));
+    Value name = name_value(thread, method->def->name);
     Value type = object_value(string_new(thread, symbol_text(method->def->descriptor)));
     Object *member = GET(thread, info, "java/lang/StackFrameInfo.memberName").o;
     if (member) {
@@ -80,7 +79,8 @@ static void fill_method_info(Thread *thread, Object *info, const Frame *frame)
         SET(thread, member, "java/lang/invoke/MemberName.clazz", mirror);
         SET(thread, member, "java/lang/invoke/MemberName.name", name);
         SET(thread, member, "java/lang/invoke/MemberName.type", type);
-        SET(thread, member, "java/lang/invoke/MemberName.flags", int_value(flags | (int32_t)kind << 24));
+        SET(thread, member, "java/lang/invoke/MemberName.flags",
+            int_value(flags | (int32_t)kind << KIND_SHIFT));
     } else {
         member = object_new(thread, known_class(thread, "java/lang/invoke/ResolvedMethodName"));
         SET(thread, member, "java/lang/invoke/ResolvedMethodName.vmholder", mirror);

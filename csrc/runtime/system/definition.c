@@ -1,4 +1,5 @@
 /* Classes that running code defines: through a ClassLoader, through a Lookup, and those of the VM's own. */
+#include "runtime/class_space.h"
 #include "runtime/off_heap.h"
 #include "runtime/system/system.h"
 #include "runtime/writer.h"
@@ -11,11 +12,14 @@
 /* The flags of ClassLoader.defineClass0. */
 enum { DEFINE_NESTMATE = 1, DEFINE_HIDDEN = 2 };
 
-static Class *define_in_nest(Thread *thread, Class *lookup, Text name, Text bytes, bool nestmate)
+static Class *define_in_nest(Thread *thread, Class *lookup, Text name, Text bytes, bool nestmate,
+                             Spender spender)
 {
-    if (thread->error || (nestmate && !class_nest_host(thread, lookup)))
+    if (thread->error || (nestmate && !class_nest_host(thread, lookup)) ||
+        !class_space_begin(thread, spender))
         return NULL;
     Class *cls = define_hidden(thread, lookup, name, bytes);
+    class_space_end(thread, cls);
     if (!cls)
         return NULL;
     cls->domain = lookup->domain;
@@ -24,10 +28,10 @@ static Class *define_in_nest(Thread *thread, Class *lookup, Text name, Text byte
     return cls;
 }
 
-Class *define_hidden_class(Thread *thread, Class *lookup, Text bytes, bool nestmate, bool trusted)
+Class *define_hidden_class(Thread *thread, Class *lookup, Text bytes, bool nestmate)
 {
-    Class *cls = define_in_nest(thread, lookup, TEXT(""), bytes, nestmate);
-    if (cls && trusted)
+    Class *cls = define_in_nest(thread, lookup, TEXT(""), bytes, nestmate, SPENDER_VM);
+    if (cls)
         cls->state = STATE_VERIFIED;
     return cls && link_class(thread, cls, NULL) ? cls : NULL;
 }
@@ -64,7 +68,7 @@ static bool internal_name(Thread *thread, const Object *name, Buffer *out)
 static const Source *label_of(Thread *thread, Loader *loader, const Object *location)
 {
     Buffer buffer = {};
-    string_append(&buffer, runtime_of(thread), location);
+    string_read(thread, location, &buffer);
     Text name = buffer_text(&buffer);
     if (text_starts_with(name, TEXT("file:/")))
         name = text_slice(name, strlen("file:"), name.length);
@@ -74,18 +78,22 @@ static const Source *label_of(Thread *thread, Loader *loader, const Object *loca
     return source;
 }
 
+/* Its source is `location` if that is not null, and else `source`. */
 static Class *define_named(Thread *thread, Loader *loader, const Object *name, Text bytes, Object *domain,
-                           const Source *source)
+                           const Object *location, const Source *source)
 {
+    if (!class_space_begin(thread, SPENDER_PROGRAM))
+        return NULL;
     Buffer request = {};
-    /* A loader tends to give one domain to many classes in a row. */
-    bool kept = !domain || (loader && loader->defined.count &&
-                            loader->defined.items[loader->defined.count - 1]->domain == domain);
-    Class *cls = internal_name(thread, name, &request) && (kept || keep_with_loader(thread, loader, domain))
+    source = location ? label_of(thread, loader, location) : source;
+    Class *cls = internal_name(thread, name, &request)
                      ? define_for_java(thread, loader, buffer_text(&request), bytes, source)
                      : NULL;
     buffer_free(&request);
-    if (cls)
+    class_space_end(thread, cls);
+    /* A loader tends to give one domain to many classes in a row. */
+    bool kept = cls && loader->kept.count && loader->kept.items[loader->kept.count - 1] == domain;
+    if (cls && (kept || keep_with_loader(thread, loader, domain)))
         cls->domain = domain;
     return cls;
 }
@@ -93,9 +101,8 @@ static Class *define_named(Thread *thread, Loader *loader, const Object *name, T
 static Value define_through_loader(Thread *thread, const Value *args, Text bytes)
 {
     Loader *loader = loader_of_object(thread, args[0].o);
-    const Source *source = label_of(thread, loader, args[6].o);
     return object_value(
-        class_mirror(thread, define_named(thread, loader, args[1].o, bytes, args[5].o, source)));
+        class_mirror(thread, define_named(thread, loader, args[1].o, bytes, args[5].o, args[6].o, NULL)));
 }
 
 NATIVE(define_from_array)
@@ -122,9 +129,10 @@ NATIVE(define_through_lookup)
     Text bytes = array_range(thread, args + BYTES);
     Buffer name = {};
     if (!(args[FLAGS].i & DEFINE_HIDDEN))
-        cls = define_named(thread, lookup->loader, args[NAME].o, bytes, args[DOMAIN].o, lookup->source);
+        cls = define_named(thread, lookup->loader, args[NAME].o, bytes, args[DOMAIN].o, NULL, lookup->source);
     else if (internal_name(thread, args[NAME].o, &name))
-        cls = define_in_nest(thread, lookup, buffer_text(&name), bytes, args[FLAGS].i & DEFINE_NESTMATE);
+        cls = define_in_nest(thread, lookup, buffer_text(&name), bytes, args[FLAGS].i & DEFINE_NESTMATE,
+                             lookup->loader->role == ROLE_BOOT ? SPENDER_VM : SPENDER_PROGRAM);
     buffer_free(&name);
     Object *mirror = class_mirror(thread, cls);
     if (!mirror)

@@ -70,8 +70,8 @@ static Class *load_class_in_java(Thread *thread, Loader *loader, Text request)
 static void take_label(Thread *thread, Loader *loader, const Object *object)
 {
     Buffer label = {};
-    string_append(&label, runtime_of(thread), GET(thread, object, "java/lang/ClassLoader.nameAndId").o);
-    if (label.length && !label.failed) {
+    if (string_read(thread, GET(thread, object, "java/lang/ClassLoader.nameAndId").o, &label) &&
+        label.length) {
         free(loader->label);
         loader->label = buffer_detach(&label);
     }
@@ -85,10 +85,11 @@ static Loader *adopt(Thread *thread, Object *object)
                          : NULL;
     Buffer type = {}, name = {};
     buffer_format(&type, "~%s", object->cls->name->text);
-    string_append(&name, runtime_of(thread), GET(thread, object, "java/lang/ClassLoader.name").o);
-    Loader *loader = thread->error ? NULL
-                                   : loader_new(thread->vm, parent, buffer_string(&type),
-                                                name.length ? buffer_string(&name) : NULL, &thread->error);
+    string_read(thread, GET(thread, object, "java/lang/ClassLoader.name").o, &name);
+    Loader *loader = !check_buffer(thread, &type)
+                         ? NULL
+                         : loader_new(thread->vm, parent, buffer_string(&type),
+                                      name.length ? buffer_string(&name) : NULL, &thread->error);
     buffer_free(&type);
     buffer_free(&name);
     if (!loader)
@@ -99,7 +100,7 @@ static Loader *adopt(Thread *thread, Object *object)
     loader->load_class = loader->reflective ? NULL : load_class_in_java;
     take_label(thread, loader, object);
     tie(loader, object);
-    return loader;
+    return thread->error ? NULL : loader;
 }
 
 Loader *loader_of_object(Thread *thread, Object *object)

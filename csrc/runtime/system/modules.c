@@ -28,16 +28,15 @@ static Package *package_named(Thread *thread, Loader *loader, const Object *name
     buffer_clear(scratch);
     request_of_string(thread, name, scratch);
     buffer_append(scratch, TEXT("/"));
-    if (scratch->failed)
-        fail_no_memory(&thread->error);
-    return thread->error ? NULL : loader_package_of(loader, buffer_text(scratch), &thread->error);
+    return check_buffer(thread, scratch) ? loader_package_of(loader, buffer_text(scratch), &thread->error)
+                                         : NULL;
 }
 
 static const char *copy_string(Thread *thread, Loader *loader, const Object *string)
 {
     Buffer text = {};
-    string_append(&text, runtime_of(thread), string);
-    const char *copy = text.failed ? NULL : arena_string(&loader->arena, buffer_text(&text));
+    const char *copy =
+        string_read(thread, string, &text) ? arena_string(&loader->arena, buffer_text(&text)) : NULL;
     buffer_free(&text);
     if (!copy)
         fail_no_memory(&thread->error);
@@ -143,15 +142,13 @@ static void grant(Thread *thread, Loader *owner, Grantee **list, const Object *m
     *list = added;
 }
 
-static bool module_is_dead(const void *object, void *module, void *heap)
+static bool module_is_dead(const void *object, void *, void *heap)
 {
-    (void)module;
     return !heap_is_marked(heap, object);
 }
 
-static bool domain_is_dead(const void *source, void *object, void *heap)
+static bool domain_is_dead(const void *, void *object, void *heap)
 {
-    (void)source;
     return !heap_is_marked(heap, object);
 }
 

@@ -73,6 +73,7 @@ static Object *package_from_manifest(Thread *thread, Object *loader, const Packa
     Buffer section = {};
     unicode_append_standard(&section, symbol_text(package->name));
     buffer_append(&section, TEXT("/"));
+    check_buffer(thread, &section);
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
         *next++ = object_value(
             manifest_string(thread, package->first->source, buffer_text(&section), attributes[i]));
@@ -179,7 +180,7 @@ NATIVE(package_stream)
 NATIVE(boot_package_location)
 {
     Buffer name = {};
-    string_append(&name, runtime_of(thread), args[0].o);
+    string_read(thread, args[0].o, &name);
     const Package *package = find_package(thread->vm->boot, buffer_text(&name));
     buffer_clear(&name);
     if (package && package->first && package->module) {
@@ -201,7 +202,7 @@ NATIVE(boot_package_names)
     size_t classes = boot->defined.count, count = 0;
     for (size_t i = 0; i < classes; i++)
         count += opens_named_package(boot->defined.items[i]);
-    Object *names = array_new(thread, known_class(thread, "[Ljava/lang/String;"), (int64_t)count);
+    Object *names = string_array_new(thread, (int64_t)count);
     for (size_t i = 0, next = 0; i < classes; i++)
         if (opens_named_package(boot->defined.items[i]))
             array_set(names, next++, string_new(thread, symbol_text(boot->defined.items[i]->package->name)));

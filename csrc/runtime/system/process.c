@@ -12,6 +12,8 @@ enum { BOOTED_LEVEL = 4 };
 /* Undoes what the library notes of a shutdown, so that hooks can be added and run again. */
 static void forget_shutdown(Thread *thread)
 {
+    if (thread->error)
+        return;
     SET(thread, NULL, "java/lang/Shutdown.currentRunningHook", int_value(-1));
     SET(thread, NULL, "jdk/internal/misc/VM.initLevel", int_value(BOOTED_LEVEL));
     const Class *hooks = known_class(thread, "java/lang/ApplicationShutdownHooks");
@@ -24,13 +26,30 @@ static void forget_shutdown(Thread *thread)
         !GET(thread, NULL, "java/io/DeleteOnExitHook.files").o)
         SET(thread, NULL, "java/io/DeleteOnExitHook.files",
             object_value(NEW(thread, "java/util/LinkedHashSet.<init>()V", NO_VALUE)));
+    runtime_of(thread)->shutting_down = thread->error;
+}
+
+bool runtime_mend_shutdown(Thread *thread)
+{
+    /* Its monitor is held for as long as the hooks run. */
+    const Object *shutdown = class_mirror(thread, known_class(thread, "java/lang/Shutdown"));
+    if (shutdown && !shutdown->lock)
+        forget_shutdown(thread);
+    return !thread->error;
 }
 
 bool runtime_run_shutdown_hooks(Thread *thread)
 {
+    runtime_of(thread)->shutting_down = true;
     CALL(thread, "java/lang/Shutdown.shutdown()V", NO_VALUE);
     forget_shutdown(thread);
     return !thread->error;
+}
+
+NATIVE(begin_exit)
+{
+    runtime_of(thread)->shutting_down = true;
+    return NO_VALUE;
 }
 
 NATIVE(halt)
@@ -79,7 +98,7 @@ NATIVE(find_signal)
 #undef X
     };
     Buffer name = {};
-    string_append(&name, runtime_of(thread), args[0].o);
+    string_read(thread, args[0].o, &name);
     int number = -1;
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (!strcmp(buffer_string(&name), signals[i].name))
@@ -94,7 +113,7 @@ NATIVE(map_library_name)
         return throw_null_pointer(thread);
     Buffer name = {};
     buffer_append(&name, TEXT("lib"));
-    string_append(&name, runtime_of(thread), args[0].o);
+    string_read(thread, args[0].o, &name);
     buffer_append(&name, TEXT(".so"));
     return object_value(string_of_buffer(thread, &name));
 }
@@ -106,8 +125,7 @@ NATIVE(load_library)
     if (module && module->role != ROLE_CUSTOM)
         return NO_VALUE;
     Buffer name = {};
-    string_append(&name, runtime_of(thread),
-                  CALL(thread, "java/lang/Object.toString()Ljava/lang/String;", args[1]).o);
+    string_read(thread, CALL(thread, "java/lang/Object.toString()Ljava/lang/String;", args[1]).o, &name);
     throw_new(thread, "java/lang/UnsatisfiedLinkError",
               "Can't load library: %s: this VM does not load native code", buffer_string(&name));
     buffer_free(&name);
@@ -116,7 +134,7 @@ NATIVE(load_library)
 
 const Native process_natives[] = {
     OF_CLASS("java/lang/Shutdown"),
-    BIND("beforeHalt()V", native_zero),
+    BIND("beforeHalt()V", begin_exit),
     BIND("halt0(I)V", halt),
     OF_CLASS("java/lang/ProcessEnvironment"),
     BIND("environ()[[B", empty_environment),

@@ -92,18 +92,12 @@ static void gather_vm_properties(Thread *thread, Pairs *pairs)
     add_module_option(pairs, "addopens", options->add_opens);
 }
 
-static Object *strings_new(Thread *thread, int64_t length)
-{
-    return array_new(thread, known_class(thread, "[Ljava/lang/String;"), length);
-}
-
 NATIVE(vm_properties)
 {
     Pairs pairs = {};
     gather_vm_properties(thread, &pairs);
-    if (pairs.text.failed)
-        fail_no_memory(&thread->error);
-    Object *array = strings_new(thread, (int64_t)pairs.count);
+    check_buffer(thread, &pairs.text);
+    Object *array = string_array_new(thread, (int64_t)pairs.count);
     const char *item = pairs.text.data;
     for (size_t i = 0; array && i < pairs.count; i++, item += strlen(item) + 1)
         array_set(array, i, string_new(thread, text_of(item)));
@@ -178,7 +172,7 @@ static void place_user(Thread *thread, Object *array)
 NATIVE(platform_properties)
 {
     Object *array =
-        strings_new(thread, GET(thread, NULL, "jdk/internal/util/SystemProps$Raw.FIXED_LENGTH").i);
+        string_array_new(thread, GET(thread, NULL, "jdk/internal/util/SystemProps$Raw.FIXED_LENGTH").i);
     for (size_t i = 0; i < COUNT_OF(fixed_platform_properties); i++)
         place(thread, array, fixed_platform_properties[i].name, text_of(fixed_platform_properties[i].value));
     struct utsname system = {};

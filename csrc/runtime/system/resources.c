@@ -80,7 +80,7 @@ static bool find_for_module(Thread *thread, const Value *args, Buffer *name, Ent
         return loader->path && classpath_find(loader->path, buffer_text(name), entry, &thread->error) &&
                entry->source;
     Buffer module = {};
-    string_append(&module, runtime_of(thread), args[1].o);
+    string_read(thread, args[1].o, &module);
     bool found = find_in_module(thread, loader, buffer_text(&module), buffer_text(name), entry);
     buffer_free(&module);
     return found;
@@ -145,7 +145,7 @@ NATIVE(resource_stream)
         return NO_VALUE;
     const Class *io_exception = known_class(thread, "java/io/IOException");
     Value stream = CALL(thread, "java/net/URL.openStream()Ljava/io/InputStream;", url);
-    Object *thrown = thread->error ? keep_local(thread, catch_error(thread)) : NULL;
+    Object *thrown = thread->error ? catch_error(thread) : NULL;
     return thrown && !object_is(thrown, io_exception) ? throw_object(thread, thrown) : stream;
 }
 

@@ -28,23 +28,16 @@ NATIVE(set_err)
     return NO_VALUE;
 }
 
-static struct timespec wall_clock()
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now;
-}
-
 NATIVE(current_time_millis)
 {
-    struct timespec now = wall_clock();
-    return long_value((int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000);
+    return long_value(wall_clock_milliseconds());
 }
 
 /* Nanoseconds since the given second, or -1 when that is 2^32 seconds away or more. */
 NATIVE(nano_time_adjustment)
 {
-    struct timespec now = wall_clock();
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     int64_t seconds, limit = INT64_C(1) << 32;
     if (ckd_sub(&seconds, (int64_t)now.tv_sec, args[0].j) || seconds >= limit || seconds <= -limit)
         return long_value(-1);
@@ -73,15 +66,10 @@ NATIVE(available_processors)
     return int_value((int32_t)os_processors());
 }
 
-NATIVE(no_strings)
-{
-    return object_value(array_new(thread, known_class(thread, "[Ljava/lang/String;"), 0));
-}
-
 NATIVE(assertion_directives)
 {
     Object *directives = NEW(thread, "java/lang/AssertionStatusDirectives.<init>()V", NO_VALUE);
-    Value names = no_strings(thread, args), flags = object_value(primitive_array_new(thread, 'Z', 0));
+    Value names = native_no_strings(thread, args), flags = object_value(primitive_array_new(thread, 'Z', 0));
     SET(thread, directives, "java/lang/AssertionStatusDirectives.classes", names);
     SET(thread, directives, "java/lang/AssertionStatusDirectives.packages", names);
     SET(thread, directives, "java/lang/AssertionStatusDirectives.classEnabled", flags);
@@ -144,7 +132,7 @@ const Native system_natives[] = {
     OF_CLASS("jdk/internal/misc/VM"),
     BIND("initialize()V", native_zero),
     BIND("getNanoTimeAdjustment(J)J", nano_time_adjustment),
-    BIND("getRuntimeArguments()[Ljava/lang/String;", no_strings),
+    BIND("getRuntimeArguments()[Ljava/lang/String;", native_no_strings),
     BIND("getuid()J", user_id),
     BIND("geteuid()J", effective_user_id),
     BIND("getgid()J", group_id),

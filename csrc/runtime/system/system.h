@@ -23,8 +23,6 @@ static inline Boot *boot_of(const Thread *thread)
 bool request_of_string(Thread *thread, const Object *name, Buffer *out);
 /* The reverse. */
 Object *string_of_request(Thread *thread, Text request);
-/* Frees the buffer. */
-Object *string_of_buffer(Thread *thread, Buffer *buffer);
 
 /* The java.lang.Module of a class; NULL while the boot has yet to define it. */
 Object *class_module_object(Thread *thread, const Class *cls);

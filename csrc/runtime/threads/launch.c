@@ -228,6 +228,8 @@ bool start_thread(Thread *thread, Object *object)
         return false;
     if (kind == RUNNER_STARTED && (scheduler->launched >= MAX_STARTED_THREADS || !launch(thread, runner))) {
         runner_free(runtime, runner);
+        if (thread->error && thread->error->kind == ERROR_NO_MEMORY)
+            error_clear(&thread->error);
         throw_new(
             thread, "java/lang/OutOfMemoryError",
             "unable to create native thread: possibly out of memory or process/resource limits reached");
@@ -263,6 +265,11 @@ bool threads_collect(Thread *thread, bool thorough)
     heap_collect(thread, thorough);
     threads_notice_references(thread);
     return await_idle(thread, runtime_of(thread)->scheduler->reference_handler) && thread_safepoint(thread);
+}
+
+bool threads_await_cleaner(Thread *thread)
+{
+    return await_idle(thread, runtime_of(thread)->scheduler->cleaner);
 }
 
 bool threads_are_running(const Runtime *runtime)

@@ -93,6 +93,9 @@ bool monitor_enter_slowly(Thread *thread, Object *object)
     JavaThread *java = thread->java;
     if (thread->error)
         return false;
+    /* Code that leaves what it enters has a register for each, so its stack ends first. */
+    if (java->held.count >= runtime_of(thread)->options.max_stack / sizeof(Value))
+        return fail(&thread->error, ERROR_STACK_OVERFLOW, "the thread holds %zu monitors", java->held.count);
     if (!VECTOR_PUSH(&java->held, object))
         return fail_no_memory(&thread->error);
     if (!object->lock) {
@@ -136,6 +139,7 @@ bool monitor_exit_slowly(Thread *thread, Object *object)
     size_t after = java->held.count;
     while (after && java->held.items[after - 1] != object)
         after--;
+    spend_fuel(java, (java->held.count - after) * sizeof(Value));
     if (!after)
         return not_owner(thread);
     for (; after < java->held.count; after++)

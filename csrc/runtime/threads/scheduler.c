@@ -101,7 +101,7 @@ void runner_free(Runtime *runtime, Runner *runner)
         *object_link(runner->java.object) = NULL;
     uint32_t id = runner->java.lock_id >> LOCK_OWNER_SHIFT;
     scheduler->lock_ids[id / 64] &= ~(UINT64_C(1) << id % 64);
-    stack_free(runtime, &runner->java);
+    stack_free(&runner->java);
     error_clear(&runner->delivered);
     free(runner);
 }
@@ -316,6 +316,7 @@ static bool prepare_scope(Thread *thread, const Scope *scope)
     if (ok && runtime->phase == BOOTED) {
         start_clock(runtime, java);
         ok = java->object || (attach(thread, NULL) && retire_ended_hosts(thread));
+        ok = ok && (!runtime->shutting_down || runtime_mend_shutdown(thread));
         /* Without this, a host that polls with short calls would wait for ever. */
         if (ok)
             thread_share(thread);
@@ -343,7 +344,8 @@ bool scope_enter(Thread *thread, Scope *scope)
     scope->deadline = runner->java.deadline;
     runner->scopes++;
     vm->turns.open++;
-    if (runtime->phase != BOOTED || !runner->java.object || runner->delivered || vm->turns.held_back)
+    if (runtime->phase != BOOTED || !runner->java.object || runner->delivered || vm->turns.held_back ||
+        runtime->shutting_down)
         return prepare_scope(thread, scope);
     start_clock(runtime, &runner->java);
     return true;

@@ -2,11 +2,12 @@
 #include "classfile/code.h"
 #include "link/link.h"
 #include "loader/describe.h"
+#include "runtime/class_space.h"
 #include "runtime/translate/builder.h"
 #include "source/source.h"
 
 /* Closes the gaps after longs and doubles, since C takes one Value for each parameter. */
-static Routine *wrap_native(Thread *thread, Method *method, NativeFunction *function, void *data)
+static Routine *wrap_native(Thread *thread, Method *method, Native native, void *data)
 {
     uint32_t labels[1];
     Builder builder = {thread, method, .labels = labels, .here = {.top = UINT16_MAX}};
@@ -22,15 +23,16 @@ static Routine *wrap_native(Thread *thread, Method *method, NativeFunction *func
     for (uint32_t i = 0, slot = receiver; signature && i < signature->count;
          slot += kind_slots(signature->parameters[i++].kind))
         emit_move(&builder, receiver + i, slot, WRITES_COPY);
-    /* With `b` set, NATIVE leaves its result in `a` and goes on. */
-    if (synchronized && signature) {
-        Writes writes = signature->result.name ? WRITES_REFERENCE : WRITES_PRIMITIVE;
-        emit_operation(&builder, DO_NATIVE, writes, builder.caught, true, 0)->x.function = function;
+    bool goes_on = synchronized && signature;
+    Writes writes = goes_on && signature->result.name ? WRITES_REFERENCE : WRITES_PRIMITIVE;
+    Instruction *call = goes_on ? emit_operation(&builder, DO_NATIVE, writes, builder.caught, true, 0)
+                                : emit_end(&builder, DO_NATIVE, 0);
+    call->x.function = native.function;
+    call->c = !native.quick;
+    if (goes_on) {
         emit_operation(&builder, DO_UNLOCK, WRITES_NOTHING, lock, 0, 0);
         emit_end(&builder, DO_RETURN, builder.caught);
         emit_unlock_handler(&builder, lock, 0);
-    } else {
-        emit_end(&builder, DO_NATIVE, 0)->x.function = function;
     }
     Routine *routine = builder_finish(&builder);
     if (routine) {
@@ -50,10 +52,10 @@ static bool set_entry(Thread *thread, Routine *routine, Instruction instruction)
     return true;
 }
 
-bool native_bind(Thread *thread, Method *method, NativeFunction *function, void *data)
+bool native_install(Thread *thread, Method *method, Native native, void *data)
 {
     Routine *old = method->routine,
-            *routine = thread->error ? NULL : wrap_native(thread, method, function, data);
+            *routine = thread->error ? NULL : wrap_native(thread, method, native, data);
     if (!routine)
         return false;
     if (!old) {
@@ -104,20 +106,35 @@ static bool is_trusted(const Class *cls)
            (cls->source && cls->source->kind == SOURCE_MODULE);
 }
 
+static Routine *translate_code(Thread *thread, Method *method)
+{
+    const Class *cls = method->owner;
+    Routine *(*translate)(Thread *, Method *) = class_is_dex(cls) ? translate_dalvik : translate_bytecode;
+    /* There is only so much of the JDK's own code, and an error may need it. */
+    if (cls->loader->role == ROLE_BOOT && cls->kind == CLASS_ORDINARY && is_trusted(cls))
+        return translate(thread, method);
+    if (!class_space_admit(thread, SPENDER_VM))
+        return NULL;
+    size_t before = cls->loader->arena.size;
+    Routine *routine = translate(thread, method);
+    size_t maps = routine && !routine->maps ? routine->length * map_words(routine) * sizeof(uint64_t) : 0;
+    class_space_charge(thread, cls->loader, cls->loader->arena.size - before + maps);
+    return routine;
+}
+
 Routine *routine_translate(Thread *thread, Method *method)
 {
     Class *cls = method->owner;
     if (!is_trusted(cls) && !link_verify_only(thread, cls))
         return NULL;
-    const Native *native = native_find(thread, method);
-    NativeFunction *function = native ? native->function : NULL;
-    Shortcut *shortcut = native && native->shortcut && shortcuts_prepare(thread) ? native->shortcut : NULL;
+    Native native = native_find(thread, method);
+    Shortcut *shortcut = native.shortcut && shortcuts_prepare(thread) ? native.shortcut : NULL;
     if (thread->error || method->routine)
         return thread->error ? NULL : method->routine;
-    Routine *routine = function || !method->def->code
-                           ? wrap_native(thread, method, function ? function : unsatisfied, NULL)
-                       : cls->def->format == FORMAT_DEX ? translate_dalvik(thread, method)
-                                                        : translate_bytecode(thread, method);
+    if (!native.function && !method->def->code)
+        native.function = unsatisfied;
+    Routine *routine =
+        native.function ? wrap_native(thread, method, native, NULL) : translate_code(thread, method);
     if (!routine || method->routine)
         return routine ? method->routine : NULL;
     method->routine = routine;

@@ -133,6 +133,9 @@ static inline size_t map_words(const Routine *routine)
     return (size_t)routine->register_count / 64 + 1;
 }
 
+/* False if a collection, which cannot be interrupted, would take too long over its maps. When that is in
+ * doubt they are made now. */
+bool frame_maps_are_feasible(Routine *routine);
 /* A bit for each register that holds a reference where the frame is. NULL when memory runs out. */
 const uint64_t *frame_map(const Frame *frame);
 
