@@ -62,6 +62,35 @@ bool fail_again(Error **slot, Error *error)
     return false;
 }
 
+bool fail_with_copy(Error **slot, const Error *error)
+{
+    Error *copy = error_plain_copy(error);
+    if (!copy)
+        return fail_no_memory(slot);
+    error_clear(slot);
+    *slot = copy;
+    return false;
+}
+
+static size_t error_size(const Error *error)
+{
+    size_t size = 0;
+    for (; error; error = error->cause) {
+        size += sizeof *error + strlen(error->message);
+        for (int i = 0; i < DETAIL_COUNT; i++)
+            size += error->details[i] ? strlen(error->details[i]) : 0;
+    }
+    return size;
+}
+
+bool error_collect(size_t *total, const Error *error, Error **problem)
+{
+    *total += error_size(error);
+    return *total <= MAX_COLLECTED_ERROR_BYTES ||
+           fail(problem, ERROR_LIMIT, "there are too many failures to list: they take more than %d MiB",
+                MAX_COLLECTED_ERROR_BYTES >> 20);
+}
+
 /* Details are help, so one that memory cannot hold is left out and the error stays what it was. */
 static void extend_detail(Error *error, ErrorDetail detail, const char *format, va_list arguments)
 {

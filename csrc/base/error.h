@@ -90,6 +90,15 @@ bool fail_no_memory(Error **slot);
 /* Stores another reference to `error`. */
 bool fail_again(Error **slot, Error *error);
 
+/* Stores an error_plain_copy, which the caller may add to. */
+bool fail_with_copy(Error **slot, const Error *error);
+
+/* Each message can hold names of 64 KB, and a small class can have thousands of faults. Whoever collects
+ * errors adds each to a `total`. False past the limit, with `problem` set, which may be the slot that holds
+ * `error`. */
+constexpr int MAX_COLLECTED_ERROR_BYTES = 256 << 20;
+bool error_collect(size_t *total, const Error *error, Error **problem);
+
 /* Sets a detail unless it is known already: the innermost place is the most exact. */
 void error_detail(Error *error, ErrorDetail detail, const char *format, ...) PRINTF_LIKE(3, 4);
 void error_offset(Error *error, uint32_t offset);

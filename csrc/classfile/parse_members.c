@@ -1,5 +1,6 @@
 /* Fields and methods (JVMS 4.5 and 4.6). */
 #include "classfile/parser_state.h"
+#include "model/descriptor.h"
 
 enum { MEMBER_HEADER = 8, MAX_ARGUMENT_SLOTS = 255 };
 
@@ -101,11 +102,18 @@ bool parse_fields(Parser *p)
     return !duplicate || reject_duplicate(p, "field", duplicate->name, duplicate->descriptor);
 }
 
-/* The locals that the arguments take, for a checked descriptor. */
-static unsigned argument_slots(const MethodDef *method)
+/* The locals that the arguments take, for a checked descriptor. Every method may have the same one, so a long
+ * one is read only once. */
+static unsigned argument_slots(const Parser *p, const MethodDef *method)
 {
+    constexpr uint32_t LONG_DESCRIPTOR = 512;
     const char *at = method->descriptor->text + 1, *end = at + method->descriptor->length;
     unsigned slots = !(method->flags & ACC_STATIC);
+    const Signature *known = method->descriptor->length > LONG_DESCRIPTOR
+                                 ? signature_of(p->pool.symbols, method->descriptor)
+                                 : NULL;
+    if (known)
+        return slots + known->slots;
     for (; *at != ')'; at++) {
         slots += *at == 'J' || *at == 'D' ? 2 : 1;
         while (*at == '[')
@@ -167,7 +175,7 @@ static bool parse_method(Parser *p, MethodDef *method, const uint8_t *header)
         (name->text[0] == '<' && !check_initializer_descriptor(p, name, descriptor)) ||
         !check_spelling(p, descriptor, SYNTAX_METHOD_DESCRIPTOR, name->text))
         return false;
-    unsigned slots = argument_slots(method);
+    unsigned slots = argument_slots(p, method);
     if (slots > MAX_ARGUMENT_SLOTS)
         return reject(p, "Too many arguments in method signature");
     Attributes list = {.place = IN_METHOD};

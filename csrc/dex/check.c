@@ -239,9 +239,11 @@ static bool allocate_notes(DexCheck *check)
     size_t types = (size_t)check->file->types.count + 1;
     check->good_names = calloc((size_t)check->file->strings.count + 1, 1);
     check->initials = calloc(types, 1);
+    check->lengths = calloc(types, sizeof *check->lengths);
     check->implementer = calloc(types, sizeof *check->implementer);
     check->file->class_of_type = calloc(types, sizeof *check->file->class_of_type);
-    return (check->good_names && check->initials && check->implementer && check->file->class_of_type) ||
+    return (check->good_names && check->initials && check->lengths && check->implementer &&
+            check->file->class_of_type) ||
            fail_no_memory(check->error);
 }
 
@@ -264,6 +266,7 @@ bool dex_check(DexFile *file, size_t start, size_t *next, Error **error)
     free(check.starts);
     free(check.good_names);
     free(check.initials);
+    free(check.lengths);
     free(check.implementer);
     free(check.handlers.items);
     return passed;

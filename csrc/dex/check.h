@@ -49,6 +49,7 @@ typedef struct DexCheck {
     uint8_t *starts;       /* a bit for each offset, set where a data item starts */
     uint8_t *good_names;   /* by string: it has passed as a member's name */
     char *initials;        /* by type: its descriptor's first character */
+    uint16_t *lengths;     /* by type: of its descriptor */
     uint32_t *implementer; /* by type: one more than the last class that listed it as an interface */
     VECTOR(uint32_t) handlers;
     uint64_t work; /* entries left to visit in lists that many items can share */

@@ -87,6 +87,14 @@ static bool is_member_name(Text text)
     return (take_simple_name(&text) || special) && text_equal(text, special ? TEXT(">") : TEXT(""));
 }
 
+/* No class file can hold a longer one, and each of its many uses would cost that much. */
+static bool check_length(DexCheck *check, size_t length)
+{
+    return length <= UINT16_MAX ||
+           fail(check->error, ERROR_LIMIT, "'%s' has a name or a descriptor of more than %d bytes",
+                check->file->location, UINT16_MAX);
+}
+
 static bool check_types(DexCheck *check)
 {
     const DexFile *file = check->file;
@@ -99,7 +107,10 @@ static bool check_types(DexCheck *check)
             return dex_reject(check, "Invalid type descriptor: '%.*s'", TEXT_ARGS(descriptor));
         if (i && string <= last)
             return dex_reject(check, "Out-of-order type_ids: %x then %x", last, string);
+        if (!check_length(check, descriptor.length))
+            return false;
         check->initials[i] = *descriptor.data;
+        check->lengths[i] = (uint16_t)descriptor.length;
         last = string;
     }
     return true;
@@ -129,6 +140,14 @@ static bool proto_precedes(const DexFile *file, DexProto a, DexProto b)
     return first.count < second.count;
 }
 
+static size_t descriptor_length(const DexCheck *check, DexProto proto, DexList parameters)
+{
+    size_t length = strlen("()") + check->lengths[proto.return_type];
+    for (uint32_t i = 0; i < parameters.count; i++)
+        length += check->lengths[dex_list_type(parameters, i)];
+    return length;
+}
+
 static bool check_protos(DexCheck *check)
 {
     const DexFile *file = check->file;
@@ -140,7 +159,8 @@ static bool check_protos(DexCheck *check)
             !dex_check_optional(check, proto.parameters, SECTION_TYPE_LISTS, "a type list"))
             return false;
         DexList parameters = dex_list(file, proto.parameters);
-        if (!dex_spend(check, parameters.count))
+        if (!dex_spend(check, parameters.count) ||
+            !check_length(check, descriptor_length(check, proto, parameters)))
             return false;
         if (!shorty_matches(check, proto, parameters))
             return dex_reject(check, "Shorty vs. type mismatch in proto_id %u", i);
@@ -148,6 +168,14 @@ static bool check_protos(DexCheck *check)
             return dex_reject(check, "Out-of-order proto_ids at %u", i);
     }
     return true;
+}
+
+static bool check_member_name(DexCheck *check, uint32_t string, const char *what)
+{
+    Text name = dex_string(check->file, string);
+    check->good_names[string] = true;
+    return is_member_name(name) ? check_length(check, name.length)
+                                : dex_reject(check, "Invalid %s name: '%s'", what, name.data);
 }
 
 static bool check_member_ids(DexCheck *check, bool methods)
@@ -165,10 +193,8 @@ static bool check_member_ids(DexCheck *check, bool methods)
         char owner = check->initials[id.owner];
         if (methods ? owner != 'L' && owner != '[' : owner != 'L' || check->initials[id.type] == 'V')
             return dex_reject(check, "Invalid descriptor in %s %u", what, i);
-        if (!check->good_names[id.name] && !is_member_name(dex_string(file, id.name)))
-            return dex_reject(check, "Invalid %s name: '%s'", methods ? "method" : "field",
-                              dex_string(file, id.name).data);
-        check->good_names[id.name] = true;
+        if (!check->good_names[id.name] && !check_member_name(check, id.name, methods ? "method" : "field"))
+            return false;
         uint64_t key = (uint64_t)id.owner << 48 | (uint64_t)id.name << 16 | id.type;
         if (i && key <= last)
             return dex_reject(check, "Out-of-order %ss at %u", what, i);

@@ -17,7 +17,7 @@ static void put_instructions(Converter *c, const DexCode *code)
     DexInstruction instruction;
     for (uint32_t offset = 0; dex_decode(code->instructions, code->units, offset, &instruction);
          offset += instruction.length) {
-        if (!instruction.info->index)
+        if (!instruction.info->index || !is_converting(c))
             continue;
         uint32_t index = entry_of_operand(c, &instruction);
         for (unsigned i = 0; i < (instruction.info->layout == LAYOUT_31C ? 4U : 2U); i++)
@@ -28,6 +28,7 @@ static void put_instructions(Converter *c, const DexCode *code)
 static void put_handlers(Converter *c, const DexCode *code)
 {
     Tally rows = tally_begin(c);
+    c->skimmed += code->try_count;
     for (uint32_t i = 0; i < code->try_count && rows.count <= UINT16_MAX; i++)
         for (DexTry item = dex_try(c->file, code, i); item.start < item.end && dex_next_handler(&item);
              rows.count++) {
@@ -45,14 +46,15 @@ static void put_lines(Converter *c, Tally *list, const DexCode *code)
 {
     size_t start = attribute_begin(c, list, "LineNumberTable");
     Tally rows = tally_begin(c);
-    for (DexLines lines = dex_lines(c->file, code->debug_info);
-         rows.count < UINT16_MAX && dex_next_line(&lines) && lines.address < code->units;) {
+    DexLines lines = dex_lines(c->file, code->debug_info);
+    while (rows.count < UINT16_MAX && dex_next_line(&lines) && lines.address < code->units) {
         if (lines.line > UINT16_MAX)
             continue;
         put_u2(c, lines.address);
         put_u2(c, lines.line);
         rows.count++;
     }
+    c->skimmed += (size_t)(lines.cursor.at - dex_cursor(c->file, code->debug_info).at);
     tally_end(c, rows);
     attribute_end(c, start);
 }
@@ -135,7 +137,7 @@ static void put_class(Converter *c)
     put_u2(c, entry_of_class(c, c->cls.superclass));
     DexList interfaces = dex_list(c->file, c->cls.interfaces);
     put_u2(c, interfaces.count);
-    for (uint32_t i = 0; i < interfaces.count; i++)
+    for (uint32_t i = 0; i < interfaces.count && is_converting(c); i++)
         put_u2(c, entry_of_class(c, dex_list_type(interfaces, i)));
     put_members(c);
     Tally attributes = tally_begin(c);
@@ -152,7 +154,7 @@ static void put_class(Converter *c)
 }
 
 /* Leaves the whole file in `pool`. */
-static bool write_class(Converter *c, Text name, Error **error)
+static bool write_class(Converter *c, Text name, size_t *allowance, Error **error)
 {
     /* Old files may have these. Any object passes for an interface, so their use would not be safe. */
     if (c->cls.flags & ACC_INTERFACE && dex_members(c->file, c->cls.data).counts[DEX_INSTANCE_FIELDS])
@@ -162,11 +164,18 @@ static bool write_class(Converter *c, Text name, Error **error)
     size_t count_position = c->pool.length;
     buffer_append_number(&c->pool, 0, 2);
     put_class(c);
+    size_t work = converter_work(c);
+    *allowance -= work < *allowance ? work : *allowance;
     if (is_converting(c)) {
         c->pool.data[count_position] = (char)(c->pool_count >> 8);
         c->pool.data[count_position + 1] = (char)c->pool_count;
         buffer_append(&c->pool, buffer_text(&c->body));
     }
+    if (!c->too_large && work > c->allowance)
+        return fail(
+            error, ERROR_LIMIT,
+            "~%.*s in %s is too large: the file's classes expand to more than %d MiB and %d times its size",
+            TEXT_ARGS(name), c->file->location, DEX_FREE_WORK >> 20, DEX_WORK_PER_BYTE);
     if (c->too_large)
         return fail(error, ERROR_LIMIT,
                     "~%.*s in %s is too large: a class may have at most 65535 constants, fields or methods, "
@@ -176,12 +185,16 @@ static bool write_class(Converter *c, Text name, Error **error)
 }
 
 ClassDef *dex_class_def(const DexFile *file, uint32_t number, SymbolTable *symbols, ParseScratch *scratch,
-                        Error **error)
+                        size_t *allowance, Error **error)
 {
-    Converter c = {.file = file, .cls = dex_class(file, number), .pool_count = 1};
+    Converter c = {.file = file,
+                   .cls = dex_class(file, number),
+                   .pool_count = 1,
+                   .salt = symbols->key.words[0] | 1,
+                   .allowance = *allowance};
     ParseOptions options = {
         .symbols = symbols, .trusted = true, .from_dex = true, .expected_name = dex_class_name(file, number)};
-    ClassDef *def = write_class(&c, options.expected_name, error)
+    ClassDef *def = write_class(&c, options.expected_name, allowance, error)
                         ? classfile_parse(buffer_text(&c.pool), &options, scratch, error)
                         : NULL;
     if (!def)

@@ -10,12 +10,20 @@ typedef struct Element {
 
 static const Element absent = {.value.kind = DEX_VALUE_NULL};
 
-static Element next_element(Cursor *cursor)
+static Element next_element(Converter *c, Cursor *cursor)
 {
     Element element = {.value = dex_value(cursor)};
     element.cursor = *cursor;
     dex_skip_elements(cursor, element.value);
+    c->skimmed += 1 + (size_t)(cursor->at - element.cursor.at);
     return element;
+}
+
+static Text skim_string(Converter *c, uint32_t index)
+{
+    Text string = dex_string(c->file, index);
+    c->skimmed += string.length;
+    return string;
 }
 
 static Element annotation_at(const Converter *c, DexList set, uint32_t place, unsigned *visibility)
@@ -26,11 +34,13 @@ static Element annotation_at(const Converter *c, DexList set, uint32_t place, un
     return annotation;
 }
 
-static Element element_named(const Converter *c, Element annotation, Text name)
+static Element element_named(Converter *c, Element annotation, Text name)
 {
-    for (uint32_t i = 0; annotation.value.kind == DEX_VALUE_ANNOTATION && i < annotation.value.count; i++) {
-        Text found = dex_string(c->file, dex_uleb(&annotation.cursor));
-        Element element = next_element(&annotation.cursor);
+    for (uint32_t i = 0;
+         annotation.value.kind == DEX_VALUE_ANNOTATION && i < annotation.value.count && is_converting(c);
+         i++) {
+        Text found = skim_string(c, dex_uleb(&annotation.cursor));
+        Element element = next_element(c, &annotation.cursor);
         if (text_equal(found, name))
             return element;
     }
@@ -38,9 +48,10 @@ static Element element_named(const Converter *c, Element annotation, Text name)
 }
 
 /* An element of a system annotation; `absent` unless it is of that kind. */
-static Element find_element(const Converter *c, DexList set, Text type, Text name, DexValueKind kind)
+static Element find_element(Converter *c, DexList set, Text type, Text name, DexValueKind kind)
 {
-    for (uint32_t i = 0; i < set.count; i++) {
+    c->skimmed += set.count;
+    for (uint32_t i = 0; i < set.count && is_converting(c); i++) {
         unsigned visibility;
         Element annotation = annotation_at(c, set, i, &visibility);
         if (visibility != DEX_VISIBILITY_SYSTEM ||
@@ -68,7 +79,7 @@ static uint32_t index_in(Element element)
 /* The next element of an array as a class; 0 if it is none. */
 static uint32_t next_class(Converter *c, Element *array, uint32_t *type)
 {
-    Element element = next_element(&array->cursor);
+    Element element = next_element(c, &array->cursor);
     *type = index_in(element);
     return element.value.kind == DEX_VALUE_TYPE ? entry_of_class(c, *type) : 0;
 }
@@ -96,7 +107,7 @@ static void put_elements(Converter *c, Element whole)
     Tally elements = tally_begin(c);
     for (uint32_t i = 0; i < whole.value.count && is_converting(c); i++) {
         uint32_t name = named ? dex_uleb(&whole.cursor) : 0;
-        Element element = next_element(&whole.cursor);
+        Element element = next_element(c, &whole.cursor);
         if (!tag_of(element))
             continue;
         elements.count++;
@@ -124,9 +135,10 @@ static void put_value(Converter *c, Element element)
     }
 }
 
-static bool has_visibility(const Converter *c, DexList set, unsigned wanted)
+static bool has_visibility(Converter *c, DexList set, unsigned wanted)
 {
-    for (uint32_t i = 0; i < set.count; i++)
+    c->skimmed += set.count;
+    for (uint32_t i = 0; i < set.count && is_converting(c); i++)
         if (c->file->base[dex_list_offset(set, i)] == wanted)
             return true;
     return false;
@@ -149,6 +161,7 @@ static void put_set(Converter *c, DexList set, unsigned wanted)
 static void put_parameter_sets(Converter *c, Tally *list, DexList sets, unsigned wanted)
 {
     bool any = false;
+    c->skimmed += sets.count;
     for (uint32_t i = 0; i < sets.count && sets.count <= UINT8_MAX; i++)
         any |= has_visibility(c, dex_list(c->file, dex_list_offset(sets, i)), wanted);
     if (!any)
@@ -166,7 +179,7 @@ static void put_signature(Converter *c, Tally *list, Element parts)
 {
     buffer_clear(&c->text);
     for (uint32_t i = 0; i < parts.value.count && c->text.length <= UINT16_MAX; i++) {
-        Element part = next_element(&parts.cursor);
+        Element part = next_element(c, &parts.cursor);
         if (part.value.kind == DEX_VALUE_STRING)
             buffer_append(&c->text, dex_string(c->file, index_in(part)));
     }
@@ -180,7 +193,7 @@ static void put_exceptions(Converter *c, Tally *list, Element types)
         return;
     size_t start = attribute_begin(c, list, "Exceptions");
     Tally rows = tally_begin(c);
-    for (uint32_t i = 0, type; i < types.value.count; i++) {
+    for (uint32_t i = 0, type; i < types.value.count && is_converting(c); i++) {
         uint32_t entry = next_class(c, &types, &type);
         rows.count += entry != 0;
         if (entry)
@@ -198,10 +211,10 @@ static void put_parameters(Converter *c, Tally *list, DexList set)
         return;
     size_t start = attribute_begin(c, list, "MethodParameters");
     buffer_append_number(&c->body, names.value.count, 1);
-    for (uint32_t i = 0; i < names.value.count; i++) {
-        Element name = next_element(&names.cursor);
+    for (uint32_t i = 0; i < names.value.count && is_converting(c); i++) {
+        Element name = next_element(c, &names.cursor);
         put_u2(c, name.value.kind == DEX_VALUE_STRING ? entry_of_name(c, index_in(name)) : 0);
-        put_u2(c, index_in(next_element(&flags.cursor)) & UINT16_MAX);
+        put_u2(c, index_in(next_element(c, &flags.cursor)) & UINT16_MAX);
     }
     attribute_end(c, start);
 }

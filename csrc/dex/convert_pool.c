@@ -4,10 +4,11 @@
 /* What an entry is remembered by, besides the tags themselves. */
 enum { KEY_DESCRIPTOR = TAG_PACKAGE + 1, KEY_SIGNATURE, KEY_BITS = 5 };
 
-/* Odd, and so never the key of a word. */
-static const void *key_of(unsigned kind, uint64_t item)
+/* Odd, and so never the key of a word. Multiplying by an odd number keeps keys apart. */
+static const void *key_of(const Converter *c, unsigned kind, uint64_t item)
 {
-    return (const void *)(uintptr_t)((item << KEY_BITS | kind) << 1 | 1); // NOLINT(performance-no-int-to-ptr)
+    uintptr_t key = ((item << KEY_BITS | kind) << 1 | 1) * c->salt;
+    return (const void *)key; // NOLINT(performance-no-int-to-ptr)
 }
 
 static uint32_t recall(const Converter *c, const void *key)
@@ -54,12 +55,12 @@ uint32_t entry_of_word(Converter *c, const char *word)
 
 uint32_t entry_of_name(Converter *c, uint32_t string)
 {
-    return ONCE(c, key_of(TAG_UTF8, string), entry_of_text(c, dex_string(c->file, string)));
+    return ONCE(c, key_of(c, TAG_UTF8, string), entry_of_text(c, dex_string(c->file, string)));
 }
 
 uint32_t entry_of_descriptor(Converter *c, uint32_t type)
 {
-    return ONCE(c, key_of(KEY_DESCRIPTOR, type), entry_of_text(c, dex_type(c->file, type)));
+    return ONCE(c, key_of(c, KEY_DESCRIPTOR, type), entry_of_text(c, dex_type(c->file, type)));
 }
 
 static uint32_t add_signature(Converter *c, uint32_t proto)
@@ -73,7 +74,7 @@ static uint32_t add_signature(Converter *c, uint32_t proto)
 
 uint32_t entry_of_signature(Converter *c, uint32_t proto)
 {
-    return ONCE(c, key_of(KEY_SIGNATURE, proto), add_signature(c, proto));
+    return ONCE(c, key_of(c, KEY_SIGNATURE, proto), add_signature(c, proto));
 }
 
 static uint32_t add_class(Converter *c, Text descriptor)
@@ -87,7 +88,7 @@ static uint32_t add_class(Converter *c, Text descriptor)
 uint32_t entry_of_class(Converter *c, uint32_t type)
 {
     return type < c->file->types.count
-               ? ONCE(c, key_of(TAG_CLASS, type), add_class(c, dex_type(c->file, type)))
+               ? ONCE(c, key_of(c, TAG_CLASS, type), add_class(c, dex_type(c->file, type)))
                : 0;
 }
 
@@ -95,7 +96,7 @@ uint32_t entry_of_class(Converter *c, uint32_t type)
 static uint32_t entry_holding(Converter *c, Tag tag, uint32_t contents, unsigned size)
 {
     /* The extra bit keeps these apart from the entries that are known by an item's index. */
-    return ONCE(c, key_of(tag, (uint64_t)1 << 32 | contents), add(c, tag, contents, size));
+    return ONCE(c, key_of(c, tag, (uint64_t)1 << 32 | contents), add(c, tag, contents, size));
 }
 
 uint32_t entry_of_name_and_type(Converter *c, DexMemberId id, bool of_method)
@@ -188,6 +189,7 @@ static uint32_t add_call_site(Converter *c, uint32_t index)
     DexMemberId id = {.name = (uint32_t)dex_value(&cursor).bits};
     id.type = (uint32_t)dex_value(&cursor).bits;
     size_t start = c->bootstraps.length;
+    c->skimmed += count;
     buffer_append_number(&c->bootstraps, entry << 16 | count, 4);
     while (entry && count--) {
         entry = entry_of_value(c, dex_value(&cursor));
@@ -226,7 +228,7 @@ uint32_t entry_of_operand(Converter *c, const DexInstruction *instruction)
         return entry_of_call(c, instruction);
     case INDEX_CALL_SITE:
         return index < c->file->call_sites.count
-                   ? ONCE(c, key_of(TAG_INVOKE_DYNAMIC, index), add_call_site(c, index))
+                   ? ONCE(c, key_of(c, TAG_INVOKE_DYNAMIC, index), add_call_site(c, index))
                    : 0;
     case INDEX_METHOD_HANDLE:
         return entry_of_handle(c, index);

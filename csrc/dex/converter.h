@@ -15,6 +15,9 @@ typedef struct Converter {
     Buffer text;   /* scratch */
     Table entries; /* the pool index of each item that has one */
     uint32_t pool_count, bootstrap_count;
+    uint64_t salt;    /* odd and random: the file chooses the keys of `entries` */
+    size_t skimmed;   /* bytes of the file that were read without a like output */
+    size_t allowance; /* for those and the output */
     bool too_large, no_memory;
 } Converter;
 
@@ -24,14 +27,15 @@ typedef struct Tally {
     uint32_t count;
 } Tally;
 
-/* Members can share their code and annotations, so a small file could otherwise make a vast class. */
-enum { MAX_CONVERTED_SIZE = 64 << 20 };
+static inline size_t converter_work(const Converter *c)
+{
+    return c->body.length + c->pool.length + c->bootstraps.length + c->skimmed;
+}
 
 static inline bool is_converting(Converter *c)
 {
-    c->too_large |= c->body.length + c->pool.length + c->bootstraps.length > MAX_CONVERTED_SIZE;
     c->no_memory |= c->body.failed || c->pool.failed || c->bootstraps.failed || c->text.failed;
-    return !c->too_large && !c->no_memory;
+    return !c->too_large && !c->no_memory && converter_work(c) <= c->allowance;
 }
 
 /* convert_pool.c. Each gives a pool index, or 0 for what is out of range or has no such form. */

@@ -12,12 +12,7 @@ void *resolution_recall(Thread *thread, uintptr_t resolution)
     void *pointer = (void *)(resolution & ~(uintptr_t)RESOLUTION_FAILED); // NOLINT(performance-no-int-to-ptr)
     if (!(resolution & RESOLUTION_FAILED))
         return pointer;
-    /* A copy, since callers add to an error. */
-    Error *error = error_plain_copy(pointer);
-    error_clear(&thread->error);
-    thread->error = error;
-    if (!error)
-        fail_no_memory(&thread->error);
+    fail_with_copy(&thread->error, pointer);
     return NULL;
 }
 
@@ -46,17 +41,14 @@ void *resolution_settle(Thread *thread, Class *cls, uint32_t index, void *target
         cls->resolutions[index] = (uintptr_t)target;
         return target;
     }
-    Error *failure = error_plain_copy(thread->error);
-    if (failure && thread->vm->feature <= 8)
+    Error *failure = loader_keep_failure(cls->loader, thread->error, &thread->error);
+    if (!failure)
+        return NULL;
+    if (thread->vm->feature <= 8)
         error_clear(&failure->cause);
-    else if (failure && thread->error->foreign)
+    else if (thread->error->foreign)
         restore_cause(failure);
-    if (failure && VECTOR_PUSH(&cls->loader->failures, failure)) {
-        cls->resolutions[index] = (uintptr_t)failure | RESOLUTION_FAILED;
-    } else {
-        error_clear(&failure);
-        fail_no_memory(&thread->error);
-    }
+    cls->resolutions[index] = (uintptr_t)failure | RESOLUTION_FAILED;
     return NULL;
 }
 

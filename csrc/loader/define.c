@@ -284,7 +284,7 @@ ClassDef *parse_entry(const Loader *loader, Text request, const Entry *entry, Wo
     Text bytes;
     ClassDef *def = NULL;
     if (entry->source->kind == SOURCE_DEX)
-        def = dex_entry_parse(entry, options.symbols, &workbench->parse, &error);
+        def = dex_entry_parse_ahead(entry, options.symbols, &workbench->parse, &error);
     else if (entry_read(entry, &workbench->reader, &bytes, &error))
         def = classfile_parse(bytes, &options, &workbench->parse, &error);
     error_clear(&error);
@@ -301,15 +301,16 @@ static void fail_unreadable(Thread *thread, Text request)
     buffer_free(&name);
 }
 
+static ClassDef *take_prefetched(const Thread *thread, const Entry *entry)
+{
+    return thread->prefetch ? thread->prefetch->take(thread->prefetch, entry) : NULL;
+}
+
 static Class *define_from_dex(Thread *thread, Loader *loader, Text request, const Entry *entry)
 {
-    VM *vm = thread->vm;
-    ClassDef *def = NULL;
-    if (dex_path_begin_define(thread, loader, request, entry)) {
-        def = thread->prefetch ? thread->prefetch->take(thread->prefetch, entry) : NULL;
-        if (!def)
-            def = dex_entry_parse(entry, vm->symbols, &vm->workbench->parse, &thread->error);
-    }
+    ClassDef *def = dex_path_begin_define(thread, loader, request, entry)
+                        ? dex_entry_parse(thread, entry, take_prefetched(thread, entry))
+                        : NULL;
     if (!def) {
         locate_error(thread->error, loader, request, entry->source);
         return NULL;
@@ -326,7 +327,7 @@ Class *define_from_entry(Thread *thread, Loader *loader, Text request, const Ent
         return define_from_dex(thread, loader, request, entry);
     /* The boot loader and the JDK's modules know nothing of manifests. */
     bool plain = loader->role == ROLE_BOOT || entry->source->kind == SOURCE_MODULE;
-    ClassDef *def = thread->prefetch ? thread->prefetch->take(thread->prefetch, entry) : NULL;
+    ClassDef *def = take_prefetched(thread, entry);
     Package *package = loader_package_of(loader, request, &thread->error);
     Text bytes = {};
     bool ok = package && (plain || check_sealing(thread, loader, package, entry->source)) &&

@@ -4,10 +4,12 @@
 #include "dex/convert.h"
 #include "loader/describe.h"
 #include "loader/loader.h"
+#include "loader/machine.h"
 #include "loader/thread.h"
 
-/* A DEX file does not say how large a class is, and the workers only need a hint. */
-enum { USUAL_CLASS_SIZE = 2048 };
+/* A DEX file does not say how large a class is, so the workers take each for a large one. */
+constexpr uint32_t LARGE_CLASS_SIZE = 32 << 10;
+constexpr uint32_t MOST_WORK_AHEAD = 4 * LARGE_CLASS_SIZE;
 
 static DexPath *path_of(Loader *loader, Error **error)
 {
@@ -26,7 +28,7 @@ static bool list_classes(Arena *arena, DexSource *source)
         buffer_append(&name, TEXT(".class"));
         File *file = &source->files[i];
         *file = (File){{arena_string(arena, buffer_text(&name)), name.length},
-                       {&source->source, file, USUAL_CLASS_SIZE}};
+                       {&source->source, file, LARGE_CLASS_SIZE}};
         ok = !name.failed && file->name.data;
     }
     buffer_free(&name);
@@ -48,8 +50,10 @@ static DexSource *source_of(Loader *loader, DexFile *dex, Error **error)
         return source;
     DexSource made = {.source = {dex->location, SOURCE_DEX},
                       .dex = dex,
-                      .files = arena_alloc(&loader->arena, dex->classes.count * sizeof(File))};
-    source = made.files ? arena_copy(&loader->arena, &made, sizeof made) : NULL;
+                      .files = arena_alloc(&loader->arena, dex->classes.count * sizeof(File)),
+                      .paid = arena_alloc(&loader->arena, dex->classes.count * sizeof(bool)),
+                      .allowance = dex_allowance(dex)};
+    source = made.files && made.paid ? arena_copy(&loader->arena, &made, sizeof made) : NULL;
     if (!source || !list_classes(&loader->arena, source) || !VECTOR_PUSH(&loader->dex->known, source)) {
         fail_no_memory(error);
         return NULL;
@@ -186,9 +190,29 @@ bool dex_path_entry(Loader *loader, DexFile *dex, Text request, Entry *entry, Er
     return source;
 }
 
-ClassDef *dex_entry_parse(const Entry *entry, SymbolTable *symbols, ParseScratch *scratch, Error **error)
+ClassDef *dex_entry_parse_ahead(const Entry *entry, SymbolTable *symbols, ParseScratch *scratch,
+                                Error **error)
 {
-    return dex_class_def(((const DexSource *)entry->source)->dex, number_of(entry), symbols, scratch, error);
+    const DexSource *source = (const DexSource *)entry->source;
+    return dex_class_def(source->dex, number_of(entry), symbols, scratch, &(size_t){MOST_WORK_AHEAD}, error);
+}
+
+ClassDef *dex_entry_parse(Thread *thread, const Entry *entry, ClassDef *ahead)
+{
+    DexSource *source = (DexSource *)entry->source;
+    uint32_t number = number_of(entry);
+    /* A class that could not be defined is converted again, and pays only once. */
+    size_t *allowance = source->paid[number] ? &(size_t){dex_allowance(source->dex)} : &source->allowance;
+    ClassDef *def = ahead;
+    if (ahead && ahead->file_size <= *allowance) {
+        *allowance -= ahead->file_size;
+    } else {
+        classdef_free(ahead);
+        def = dex_class_def(source->dex, number, thread->vm->symbols, &thread->vm->workbench->parse,
+                            allowance, &thread->error);
+    }
+    source->paid[number] |= def || *allowance;
+    return def;
 }
 
 bool dex_path_owns(const DexPath *path, const DexFile *dex)
@@ -252,16 +276,12 @@ void dex_path_fail_define(Thread *thread, Loader *loader, Text request)
 {
     if (thread->error->kind != ERROR_NO_CLASS_DEF_FOUND || !loader_is_android(loader))
         return;
-    Error *reason = error_take(&thread->error), *kept = error_plain_copy(reason);
-    Symbol *name = symbol_intern(thread->vm->symbols, request);
-    bool owned = kept && VECTOR_PUSH(&loader->failures, kept);
-    if (!owned)
-        error_clear(&kept);
-    if (owned && name && table_put(&loader->dex->erroneous, name, kept))
+    Error *kept = loader_keep_failure(loader, thread->error, &thread->error);
+    Symbol *name = kept ? symbol_intern(thread->vm->symbols, request) : NULL;
+    if (name && table_put(&loader->dex->erroneous, name, kept))
         dex_path_fail_missing(thread, loader, request, kept);
-    else
+    else if (kept)
         fail_no_memory(&thread->error);
-    error_clear(&reason);
 }
 
 void dex_path_fail_missing(Thread *thread, const Loader *loader, Text request, Error *reason)

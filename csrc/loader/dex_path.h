@@ -22,8 +22,10 @@ typedef enum DexRole {
 typedef struct DexSource {
     Source source;
     DexFile *dex;
-    File *files;     /* by the number of the class_def, named as class files would be */
-    bool registered; /* its loader has begun to define a class from it */
+    File *files;      /* by the number of the class_def, named as class files would be */
+    bool *paid;       /* likewise: its conversion has been taken out of the allowance */
+    size_t allowance; /* see dex/convert.h */
+    bool registered;  /* its loader has begun to define a class from it */
 } DexSource;
 
 typedef struct DexPath {
@@ -62,8 +64,11 @@ bool dex_path_entry(Loader *loader, DexFile *dex, Text request, Entry *entry, Er
 /* Whether the file is this path's, for good. `path` may be NULL. */
 bool dex_path_owns(const DexPath *path, const DexFile *dex);
 
-/* Needs no lock. */
-ClassDef *dex_entry_parse(const Entry *entry, SymbolTable *symbols, ParseScratch *scratch, Error **error);
+/* Needs no lock. Gives up on a class that is much larger than its entry says. */
+ClassDef *dex_entry_parse_ahead(const Entry *entry, SymbolTable *symbols, ParseScratch *scratch,
+                                Error **error);
+/* `ahead` is NULL or the result of that function, which this one takes over. */
+ClassDef *dex_entry_parse(Thread *thread, const Entry *entry, ClassDef *ahead);
 /* Due before a class is defined. Fails when its file is another loader's, or when it has failed before. */
 bool dex_path_begin_define(Thread *thread, Loader *loader, Text request, const Entry *entry);
 /* Due when that has failed. A missing supertype is remembered, and reported as a miss of the class itself. */

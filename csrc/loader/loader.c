@@ -106,6 +106,18 @@ const Source *loader_label_source(Loader *loader, Text name, Error **error)
     return source;
 }
 
+Error *loader_keep_failure(Loader *loader, const Error *error, Error **problem)
+{
+    if (!error_collect(&loader->failure_bytes, error, problem))
+        return NULL;
+    Error *copy = error_plain_copy(error);
+    if (copy && VECTOR_PUSH(&loader->failures, copy))
+        return copy;
+    error_clear(&copy);
+    fail_no_memory(problem);
+    return NULL;
+}
+
 Package *loader_package_of(Loader *loader, Text name, Error **error)
 {
     VM *vm = loader->vm;

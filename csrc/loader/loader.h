@@ -23,6 +23,10 @@ const Source *loader_label_source(Loader *loader, Text name, Error **error);
 /* The runtime package of `loader` that holds the class `name`. */
 Package *loader_package_of(Loader *loader, Text name, Error **error);
 
+/* An error_plain_copy of `error` that lives as long as the loader. NULL, with `problem` set, when memory runs
+ * out or the loader has kept too many. The second may be the slot that holds the first. */
+Error *loader_keep_failure(Loader *loader, const Error *error, Error **problem);
+
 /* The built-in loader that defines the classes of a module. */
 static inline Loader *module_loader(const VM *vm, const Module *module)
 {

@@ -32,6 +32,19 @@ void thread_wake(VM *vm, const void *key);
 bool thread_check_open(Thread *thread);
 /* For long work: now and then lets the host and other threads in. False when the work must end. */
 bool thread_poll(Thread *thread);
+/* For work that is nearly always short: adds to the VM's `steps`, each a few nanoseconds, and polls only when
+ * many have gone by. */
+static inline bool thread_pace(Thread *thread, uint64_t steps)
+{
+    constexpr uint64_t STEPS_BETWEEN_POLLS = 1 << 22;
+    VM *vm = thread->vm;
+    vm->steps += steps;
+    if (LIKELY(vm->steps - vm->paced_steps < STEPS_BETWEEN_POLLS))
+        return true;
+    vm->paced_steps = vm->steps;
+    return thread_poll(thread);
+}
+
 /* False when the C stack is nearly used up: with a StackOverflowError if Java code is running, else a
  * LimitError. Due before each recursion that input drives. */
 bool thread_check_stack(Thread *thread);

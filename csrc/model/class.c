@@ -131,6 +131,17 @@ InterfaceMethods class_find_interface_methods(Class *cls, const Symbol *name, co
     return found;
 }
 
+Class *class_common_superclass(Class *a, Class *b)
+{
+    while (a != b) {
+        if (a->depth > b->depth)
+            a = a->super;
+        else
+            b = b->super;
+    }
+    return a;
+}
+
 bool class_implements(const Class *cls, const Class *interface)
 {
     for (uint32_t i = 0; i < cls->all_interface_count; i++)

@@ -104,11 +104,12 @@ struct Class {
     uint8_t element_shift; /* an array's elements take 1 << this bytes */
     char primitive;        /* a primitive type's descriptor */
 
-    const Source *source;   /* NULL when it came from nowhere that has a name */
-    Class *component;       /* an array's */
-    Class *array;           /* of this class, once made */
-    Class *nest_host;       /* once determined */
-    const char *nest_error; /* why the host that it names was refused */
+    const Source *source;    /* NULL when it came from nowhere that has a name */
+    Class *component;        /* an array's */
+    Class *array;            /* of this class, once made */
+    Class *nest_host;        /* once determined */
+    const char *nest_error;  /* why the host that it names was refused */
+    struct Setback *setback; /* how its verification last failed */
     struct MemberIndex *field_index, *method_index;
     void *host; /* the object that stands for it in the host language, once made */
 
@@ -145,6 +146,8 @@ static inline bool class_is_subclass(const Class *cls, const Class *ancestor)
     return cls == ancestor;
 }
 
+/* Neither is a primitive type. */
+Class *class_common_superclass(Class *a, Class *b);
 bool class_implements(const Class *cls, const Class *interface);
 /* Whether a value of type `from` may stand where `to` is wanted (JVMS 6.5, checkcast). */
 bool class_is_subtype(const Class *from, const Class *to);

@@ -35,9 +35,10 @@ struct Loader {
     Table recorded;           /* name to Class, for which it is the defining or an initiating loader */
     VECTOR(Class *) defined;  /* in order, with hidden classes and without arrays */
     Table packages;           /* name to Package */
-    VECTOR(Error *) failures; /* of its classes' resolutions, which are remembered */
-    VECTOR(Object *) kept;    /* the objects that its classes' code and constants point to */
-    Table labels;             /* name to the Source that stands for a `source` given to defineClass */
+    VECTOR(Error *) failures; /* of its classes, which are remembered */
+    size_t failure_bytes;
+    VECTOR(Object *) kept; /* the objects that its classes' code and constants point to */
+    Table labels;          /* name to the Source that stands for a `source` given to defineClass */
 };
 
 #endif

@@ -5,7 +5,6 @@
 #include <zip.h>
 
 #include "source/kinds.h"
-#include "source/zip_rules.h"
 
 /* A local header, with room for the usual extra fields. */
 enum { LOCAL_HEADER_ROOM = 128 };
@@ -15,32 +14,40 @@ typedef struct ZipInput {
     Storage *storage;
     bool owns_storage;
     uint64_t start, size;
+    ZipOutline outline;  /* its tail lasts only while the archive is being opened */
+    uint64_t *allowance; /* the outermost archive's `own_allowance`: what may yet be unpacked */
+    uint64_t own_allowance;
     pthread_mutex_t lock; /* guards what follows */
     zip_t *zip;
     zip_error_t zip_error;
-    uint64_t position, last_read;
-    const ZipOutline *outline; /* while it is being opened */
-    Window *window;            /* the reading thread's, after that */
+    uint64_t position;
+    Window *window; /* the reading thread's */
     Error **error;
 } ZipInput;
 
 /* Before the central directory libzip sees zeroes, so it cannot be misled by a nested jar's end record. */
 static void read_outline(const ZipInput *input, uint8_t *bytes, size_t size)
 {
-    uint64_t tail = input->outline->tail_offset;
+    uint64_t tail = input->outline.tail_offset;
     size_t blank = input->position >= tail         ? 0
                    : tail - input->position < size ? tail - input->position
                                                    : size;
     memset(bytes, 0, blank);
     if (blank < size)
-        memcpy(bytes + blank, input->outline->tail.data + (input->position + blank - tail), size - blank);
+        memcpy(bytes + blank, input->outline.tail.data + (input->position + blank - tail), size - blank);
+}
+
+static uint64_t size_shown(const ZipInput *input)
+{
+    const ZipOutline *outline = &input->outline;
+    return outline->tail.length ? outline->tail_offset + outline->tail.length : input->size;
 }
 
 static zip_int64_t read_input(ZipInput *input, void *bytes, uint64_t size)
 {
-    if (size > input->size - input->position)
-        size = input->size - input->position;
-    if (input->outline) {
+    if (size > size_shown(input) - input->position)
+        size = size_shown(input) - input->position;
+    if (input->outline.tail.length) {
         read_outline(input, bytes, size);
     } else {
         const uint8_t *view = storage_view(input->storage, input->window, input->start + input->position,
@@ -51,8 +58,6 @@ static zip_int64_t read_input(ZipInput *input, void *bytes, uint64_t size)
         }
         memcpy(bytes, view, size);
     }
-    if (size)
-        input->last_read = input->position;
     input->position += size;
     return (zip_int64_t)size;
 }
@@ -64,8 +69,8 @@ static zip_int64_t serve_libzip(void *state, void *data, zip_uint64_t length, zi
     case ZIP_SOURCE_READ:
         return read_input(input, data, length);
     case ZIP_SOURCE_SEEK: {
-        zip_int64_t position =
-            zip_source_seek_compute_offset(input->position, input->size, data, length, &input->zip_error);
+        zip_int64_t position = zip_source_seek_compute_offset(input->position, size_shown(input), data,
+                                                              length, &input->zip_error);
         if (position < 0)
             return -1;
         input->position = (uint64_t)position;
@@ -76,7 +81,7 @@ static zip_int64_t serve_libzip(void *state, void *data, zip_uint64_t length, zi
     case ZIP_SOURCE_STAT: {
         zip_stat_t *status = data;
         zip_stat_init(status);
-        status->size = input->size;
+        status->size = size_shown(input);
         status->valid = ZIP_STAT_SIZE;
         return sizeof *status;
     }
@@ -96,17 +101,15 @@ static bool fail_libzip(Error **error, zip_error_t *cause)
     return fail(error, ERROR_IO, "%s", zip_error_strerror(cause));
 }
 
-static bool start_libzip(ZipInput *input, const ZipOutline *outline, Error **error)
+static bool start_libzip(ZipInput *input, Error **error)
 {
-    input->start = outline->start;
-    input->size = outline->tail_offset + outline->tail.length;
-    input->outline = outline;
     zip_error_t cause;
     zip_error_init(&cause);
     errno = 0;
     zip_source_t *source = zip_source_function_create(serve_libzip, input, &cause);
     input->zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
-    input->outline = NULL;
+    buffer_free(&input->outline.tail);
+    input->position = 0;
     if (!input->zip) {
         /* libzip says "Not a zip archive" for some allocations that fail. */
         if (errno == ENOMEM)
@@ -118,35 +121,51 @@ static bool start_libzip(ZipInput *input, const ZipOutline *outline, Error **err
     return input->zip;
 }
 
-static bool list_members(Archive *archive, const ZipOutline *outline, Error **error)
+static bool spend(const ZipInput *input, uint64_t size, Error **error)
 {
-    zip_t *zip = archive->input->zip;
-    size_t count = outline->headers.count;
-    if (zip_get_num_entries(zip, 0) != (zip_int64_t)count)
-        return fail(error, ERROR_IO, "invalid END header (bad entry count)");
-    archive->members = malloc((count + 1) * sizeof *archive->members);
-    if (!archive->members || !names_reserve(&archive->names, count))
-        return fail_no_memory(error);
-    for (; archive->count < count; archive->count++) {
-        zip_stat_t status;
-        if (zip_stat_index(zip, archive->count, ZIP_FL_ENC_RAW, &status) != 0)
-            return fail_libzip(error, zip_get_error(zip));
-        Member *member = &archive->members[archive->count];
-        *member = (Member){.name = text_of(status.name),
-                           .size = status.size,
-                           .packed_size = status.comp_size,
-                           .header = outline->headers.items[archive->count],
-                           .crc = status.crc,
-                           .deflated = status.comp_method == ZIP_CM_DEFLATE};
-        names_add(&archive->names, member);
-    }
+    if (size > *input->allowance)
+        return fail(error, ERROR_LIMIT,
+                    "it unpacks to more than %d MiB and %d times the size of its file, as a zip bomb does",
+                    ARCHIVE_FREE_SIZE >> 20, ARCHIVE_MAX_RATIO);
+    *input->allowance -= size;
     return true;
 }
 
-/* Takes over the storage if `owned`, even on failure. */
-static Archive *open_range(Storage *storage, bool owned, uint64_t offset, uint64_t size, int feature,
-                           Error **error)
+/* Entries can overlap, so the packed bytes count too. */
+static uint64_t bytes_to_read(const Member *member)
 {
+    return member->size > member->packed_size ? member->size : member->packed_size;
+}
+
+static bool list_members(Archive *archive, Error **error)
+{
+    constexpr uint64_t SIZES = ZIP_STAT_SIZE | ZIP_STAT_COMP_SIZE;
+    ZipInput *input = archive->input;
+    archive->members = input->outline.members.items;
+    archive->count = input->outline.members.count;
+    if (!names_reserve(&archive->names, archive->count))
+        return fail_no_memory(error);
+    uint64_t readable = 0;
+    for (size_t i = 0; i < archive->count; i++) {
+        zip_stat_t status;
+        if (zip_stat_index(input->zip, i, ZIP_FL_ENC_RAW, &status) != 0)
+            return fail_libzip(error, zip_get_error(input->zip));
+        Member *member = &archive->members[i];
+        if ((status.valid & SIZES) != SIZES)
+            return fail(error, ERROR_IO, "no size is recorded for %s", member->name.data);
+        member->size = status.size;
+        member->packed_size = status.comp_size;
+        readable += bytes_to_read(member) <= SOURCE_MAX_ENTRY_SIZE ? bytes_to_read(member) : 0;
+        names_add(&archive->names, member);
+    }
+    return spend(input, readable, error);
+}
+
+/* `outer` is NULL for a file of its own. Takes over a storage that is not that archive's, even on failure. */
+static Archive *open_range(const Archive *outer, Storage *storage, uint64_t offset, uint64_t size,
+                           int feature, Error **error)
+{
+    bool owned = !outer || storage != outer->input->storage;
     Archive *archive = calloc(1, sizeof *archive);
     ZipInput *input = calloc(1, sizeof *input);
     if (!archive || !input || pthread_mutex_init(&input->lock, NULL) != 0) {
@@ -160,13 +179,15 @@ static Archive *open_range(Storage *storage, bool owned, uint64_t offset, uint64
     archive->input = input;
     input->storage = storage;
     input->owns_storage = owned;
+    input->own_allowance = ARCHIVE_FREE_SIZE + ARCHIVE_MAX_RATIO * size;
+    input->allowance = outer ? outer->input->allowance : &input->own_allowance;
     zip_error_init(&input->zip_error);
-    ZipOutline outline;
-    bool opened = zip_outline(storage, offset, size, feature, &outline, error) &&
-                  start_libzip(input, &outline, error) && list_members(archive, &outline, error);
-    zip_outline_free(&outline);
-    if (opened)
-        return archive;
+    if (zip_outline(storage, offset, size, feature, &input->outline, error)) {
+        input->start = input->outline.start;
+        input->size = offset + size - input->start;
+        if (start_libzip(input, error) && list_members(archive, error))
+            return archive;
+    }
     archive_free(archive);
     return NULL;
 }
@@ -174,14 +195,14 @@ static Archive *open_range(Storage *storage, bool owned, uint64_t offset, uint64
 Archive *archive_open(const char *path, int feature, Error **error)
 {
     Storage *storage = storage_open(path, error);
-    return storage ? open_range(storage, true, 0, storage->size, feature, error) : NULL;
+    return storage ? open_range(NULL, storage, 0, storage->size, feature, error) : NULL;
 }
 
 Archive *archive_open_bytes(Text bytes, int feature, Error **error)
 {
     char *copy = text_copy(bytes);
     Storage *storage = copy || fail_no_memory(error) ? storage_adopt(copy, bytes.length, error) : NULL;
-    return storage ? open_range(storage, true, 0, bytes.length, feature, error) : NULL;
+    return storage ? open_range(NULL, storage, 0, bytes.length, feature, error) : NULL;
 }
 
 void archive_close(Archive *archive)
@@ -198,70 +219,81 @@ void archive_free(Archive *archive)
     pthread_mutex_destroy(&input->lock);
     if (input->owns_storage)
         storage_free(input->storage);
+    zip_outline_free(&input->outline);
     free(input);
     names_free(&archive->names);
-    free(archive->members);
     free(archive);
 }
 
-/* libzip does not check the local header's signature. Looking at it also brings the `expected` bytes of data
- * into the window, before the lock is taken. */
-static bool check_header(const ZipInput *input, const Member *member, Window *window, size_t expected,
-                         Error **error)
-{
-    if (member->header == UINT32_MAX)
-        return true;
-    const uint8_t *header = storage_view(input->storage, window, input->start + member->header, 4,
-                                         LOCAL_HEADER_ROOM + member->name.length + expected, error);
-    return header &&
-           (!memcmp(header, "PK\3\4", 4) || fail(error, ERROR_IO, "invalid LOC header (bad signature)"));
-}
-
-/* Finds where a member's data is in the storage. libzip has no call for that, so it is asked for the first
- * raw byte; the rest is then read with no lock and no copy. */
-static bool locate(const Archive *archive, const Member *member, Window *window, size_t expected,
+/* Checks the local header, which libzip does not, and gives where the data starts, from `input->start`. It
+ * also brings the `expected` bytes of data into the window, before the lock is taken. */
+static bool locate(const ZipInput *input, const Member *member, Window *window, size_t expected,
                    uint64_t *offset, Error **error)
 {
-    ZipInput *input = archive->input;
-    if (!check_header(input, member, window, expected, error))
+    const uint8_t *header =
+        storage_view(input->storage, window, input->start + member->header, ZIP_LOCAL_HEADER_SIZE,
+                     LOCAL_HEADER_ROOM + member->name.length + expected, error);
+    if (!header)
         return false;
+    *offset = member->header + zip_data_distance(header);
+    if (*offset == member->header)
+        return fail(error, ERROR_IO, "invalid LOC header (bad signature)");
+    return (*offset <= input->size && member->packed_size <= input->size - *offset) ||
+           fail(error, ERROR_IO, "it reaches past the end of the archive");
+}
+
+/* Needs the input's lock. */
+static bool read_raw(zip_t *zip, size_t index, char *bytes, size_t size, Error **error)
+{
+    zip_file_t *file = zip_fopen_index(zip, index, ZIP_FL_COMPRESSED);
+    if (!file)
+        return fail_libzip(error, zip_get_error(zip));
+    zip_int64_t count;
+    size_t done = 0;
+    while (done < size && (count = zip_fread(file, bytes + done, size - done)) > 0)
+        done += (size_t)count;
+    if (done < size && count < 0)
+        fail_libzip(error, zip_file_get_error(file));
+    else if (done < size)
+        fail(error, ERROR_IO, "it reaches past the end of the archive");
+    zip_fclose(file);
+    return done == size;
+}
+
+static bool read_packed(const Archive *archive, const Member *member, Window *window, Buffer *packed,
+                        Error **error)
+{
+    ZipInput *input = archive->input;
+    uint64_t offset;
+    if (member->header != UINT32_MAX && !locate(input, member, window, member->packed_size, &offset, error))
+        return false;
+    buffer_clear(packed);
+    if (!buffer_extend(packed, member->packed_size))
+        return fail_no_memory(error);
     Error *cause = NULL;
-    uint8_t first;
     pthread_mutex_lock(&input->lock);
     input->window = window;
     input->error = &cause;
-    zip_file_t *file =
-        zip_fopen_index(input->zip, (zip_uint64_t)(member - archive->members), ZIP_FL_COMPRESSED);
-    bool found = file && (!member->packed_size || zip_fread(file, &first, 1) == 1);
-    uint64_t position = input->last_read;
-    if (!found && cause)
-        fail_again(error, cause);
-    else if (!found)
-        fail_libzip(error, file ? zip_file_get_error(file) : zip_get_error(input->zip));
-    if (file)
-        zip_fclose(file);
+    bool done =
+        read_raw(input->zip, (size_t)(member - archive->members), packed->data, packed->length, error);
     input->window = NULL;
     input->error = NULL;
     pthread_mutex_unlock(&input->lock);
+    if (!done && cause)
+        fail_again(error, cause);
     error_clear(&cause);
-    *offset = input->start + position;
-    return found && (member->packed_size <= input->size - position ||
-                     fail(error, ERROR_IO, "it reaches past the end of the archive"));
+    return done;
 }
 
 static bool unpack(const Archive *archive, const Member *member, size_t limit, Reader *reader, Text *bytes,
                    Error **error)
 {
-    if (member->size > limit || member->packed_size > limit)
+    if (bytes_to_read(member) > limit)
         return fail_too_large(error, limit);
-    uint64_t offset;
-    size_t size = (size_t)member->packed_size;
-    if (!locate(archive, member, &reader->window, size, &offset, error))
+    Buffer *packed = member->deflated ? &reader->packed : &reader->plain;
+    if (!read_packed(archive, member, &reader->window, packed, error))
         return false;
-    const uint8_t *packed = storage_view(archive->input->storage, &reader->window, offset, size, 0, error);
-    if (!packed)
-        return false;
-    *bytes = (Text){(const char *)packed, size};
+    *bytes = (Text){packed->data, packed->length};
     return member->deflated ? reader_inflate(reader, PACKING_DEFLATE, member->size, bytes, error)
                             : take_recorded_size(bytes, member->size, error);
 }
@@ -289,12 +321,19 @@ Archive *archive_open_nested(const Archive *outer, const Member *member, int fea
     Archive *nested = NULL;
     uint64_t offset;
     Text bytes = {};
-    if (!member->deflated) {
-        if (locate(outer, member, &reader.window, 0, &offset, error))
-            nested = open_range(outer->input->storage, false, offset, member->packed_size, feature, error);
-    } else if (read_member(outer, member, SOURCE_MAX_NESTED_SIZE, &reader, &bytes, error)) {
+    const ZipInput *input = outer->input;
+    /* The outer archive has paid for each member that is small enough to be read as a file. */
+    uint64_t size = bytes_to_read(member);
+    uint64_t unpaid = size > SOURCE_MAX_ENTRY_SIZE && size <= SOURCE_MAX_NESTED_SIZE ? size : 0;
+    if (!member->deflated && member->header != UINT32_MAX) {
+        if (locate(input, member, &reader.window, 0, &offset, error) &&
+            spend(input, member->packed_size, error))
+            nested =
+                open_range(outer, input->storage, input->start + offset, member->packed_size, feature, error);
+    } else if (spend(input, unpaid, error) &&
+               read_member(outer, member, SOURCE_MAX_NESTED_SIZE, &reader, &bytes, error)) {
         Storage *storage = storage_adopt(buffer_detach(&reader.plain), bytes.length, error);
-        nested = storage ? open_range(storage, true, 0, bytes.length, feature, error) : NULL;
+        nested = storage ? open_range(outer, storage, 0, bytes.length, feature, error) : NULL;
     }
     reader_free(&reader);
     return nested;

@@ -4,15 +4,12 @@
 #define SOURCE_ARCHIVE_H
 
 #include "source/names.h"
-#include "source/source.h"
+#include "source/zip_rules.h"
 
-typedef struct Member {
-    Text name;
-    uint64_t size, packed_size;
-    uint32_t header; /* as in ZipOutline.headers */
-    uint32_t crc;
-    bool deflated;
-} Member;
+/* What a file's entries may unpack to, those of the archives inside it included: this much, and that many
+ * times the file's size. */
+constexpr int ARCHIVE_FREE_SIZE = 256 << 20;
+constexpr int ARCHIVE_MAX_RATIO = 100;
 
 typedef struct Archive {
     Member *members; /* in entry order, duplicates included */
@@ -21,7 +18,8 @@ typedef struct Archive {
     struct ZipInput *input;
 } Archive;
 
-/* Both follow the rules of JDK `feature`. The outer archive must outlive a nested one. */
+/* Both follow the rules of JDK `feature`. The outer archive must outlive a nested one, and only one
+ * thread at a time may open those of one file. */
 Archive *archive_open(const char *path, int feature, Error **error);
 Archive *archive_open_nested(const Archive *outer, const Member *member, int feature, Error **error);
 /* Copies the bytes. */
@@ -36,7 +34,8 @@ static inline const Member *archive_find(const Archive *archive, Text name)
     return names_last(&archive->names, name);
 }
 
-/* As entry_read. Like the JVM, it does not check the CRC, unless the file has changed since it was opened. */
+/* As entry_read; the bytes are in `reader->plain`. Like the JVM, it does not check the CRC, unless the file
+ * has changed since it was opened. */
 bool archive_read(const Archive *archive, const Member *member, Reader *reader, Text *bytes, Error **error);
 
 #endif

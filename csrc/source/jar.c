@@ -3,7 +3,6 @@
 #include "source/signatures.h"
 #include "source/spelling.h"
 
-#define META_INF TEXT("META-INF/")
 #define VERSIONS TEXT("META-INF/versions/")
 
 /* The first release with multi-release jars, the oldest version folder that they honour, and the first
@@ -143,6 +142,29 @@ static bool read_jar_index(Jar *jar, const Member *index, Reader *reader, Error 
     return copy || fail_no_memory(error);
 }
 
+/* A manifest section's Sealed attribute. */
+typedef struct Seal {
+    Text section;
+    bool sealed;
+} Seal;
+
+/* Sealing is asked about for each class, and a manifest can have millions of attributes. */
+static bool index_seals(Jar *jar)
+{
+    const Manifest *manifest = &jar->manifest;
+    jar->sealed = is_true(manifest_main_value(manifest, TEXT("Sealed")));
+    for (size_t i = 0; i < manifest->sections.count; i++) {
+        const Section *section = &manifest->sections.items[i];
+        Text value = manifest_section_value(manifest, section, TEXT("Sealed"));
+        if (!value.data)
+            continue;
+        const Seal *seal = arena_copy(&jar->base.arena, &(Seal){section->name, is_true(value)}, sizeof *seal);
+        if (!seal || !names_add(&jar->seals, seal))
+            return false;
+    }
+    return true;
+}
+
 /* The JVM searches the manifest's bytes for two attributes, and parses it now only if it finds them. So a
  * malformed manifest costs the whole jar only then. */
 static bool read_manifest(Jar *jar, const Member *member, Reader *reader, bool *multi_release, Error **error)
@@ -164,9 +186,7 @@ static bool read_manifest(Jar *jar, const Member *member, Reader *reader, bool *
         (manifest->fault && caseless_contains(bytes, TEXT("Class-Path: "))))
         return fail_malformed(jar, error);
     jar->class_path = manifest_main_value(manifest, TEXT("Class-Path"));
-    for (size_t i = 0; i < manifest->attributes.count; i++)
-        jar->mentions_sealing |= caseless_equal(manifest->attributes.items[i].name, TEXT("Sealed"));
-    return true;
+    return index_seals(jar) || fail_no_memory(error);
 }
 
 static bool read_metadata(Jar *jar, Reader *reader, bool *multi_release, Error **error)
@@ -235,6 +255,7 @@ void jar_release(Jar *jar)
 {
     signatures_free(jar->signatures);
     manifest_free(&jar->manifest);
+    names_free(&jar->seals);
     free(jar->base.files);
 }
 
@@ -266,12 +287,13 @@ bool jar_seals(const Jar *jar, Text package, bool *sealed, Error **error)
 {
     if (jar->manifest.fault)
         return fail_malformed(jar, error);
-    if (!jar->mentions_sealing && !jar->signatures)
+    *sealed = jar->sealed;
+    if (!jar->seals.nodes.count && !jar->signatures)
         return true;
     Buffer section = {};
     buffer_format(&section, "%.*s/", TEXT_ARGS(package));
-    Text value = manifest_value(&jar->manifest, buffer_text(&section), TEXT("Sealed"));
-    *sealed = is_true(value.data ? value : manifest_main_value(&jar->manifest, TEXT("Sealed")));
+    const Seal *seal = names_last(&jar->seals, buffer_text(&section));
+    *sealed = seal ? seal->sealed : jar->sealed;
     bool done = section.failed
                     ? fail_no_memory(error)
                     : !jar->signatures || (signatures_prepare(jar->signatures, error) &&

@@ -15,7 +15,8 @@ typedef struct Jar {
     Manifest manifest;
     Text class_path; /* URLs between blanks: the paths to search after this one */
     bool is_copy;
-    bool mentions_sealing;         /* so that most jars need no lookup for each package */
+    bool sealed;                   /* what the main section says of all packages */
+    NameIndex seals;               /* the sections that say otherwise, or the same */
     struct Signatures *signatures; /* NULL when it has no signature files */
 } Jar;
 

@@ -140,26 +140,28 @@ void manifest_free(Manifest *manifest)
 }
 
 /* The last attribute of a name counts. */
-static Text section_value(const Manifest *manifest, const Section *section, Text name, Text otherwise)
+Text manifest_section_value(const Manifest *manifest, const Section *section, Text name)
 {
     for (size_t i = section->count; i--;) {
         const Attribute *attribute = &manifest->attributes.items[section->first + i];
         if (caseless_equal(attribute->name, name))
             return attribute->value;
     }
-    return otherwise;
+    return (Text){};
 }
 
 Text manifest_main_value(const Manifest *manifest, Text name)
 {
-    return section_value(manifest, &manifest->main, name, (Text){});
+    return manifest_section_value(manifest, &manifest->main, name);
 }
 
 Text manifest_value(const Manifest *manifest, Text section, Text name)
 {
     Text value = {};
     const NameIndex *names = &manifest->names;
-    for (const NameNode *node = names_find(names, section); node; node = names_next(names, node))
-        value = section_value(manifest, node->record, name, value);
+    for (const NameNode *node = names_find(names, section); node; node = names_next(names, node)) {
+        Text later = manifest_section_value(manifest, node->record, name);
+        value = later.data ? later : value;
+    }
     return value;
 }

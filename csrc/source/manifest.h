@@ -32,8 +32,9 @@ typedef struct Manifest {
 bool manifest_parse(Manifest *manifest, Text bytes, int feature);
 void manifest_free(Manifest *manifest);
 
-/* An attribute's value; its `data` is NULL when there is none. */
+/* An attribute's value, found in time that grows with its section; its `data` is NULL when there is none. */
 Text manifest_main_value(const Manifest *manifest, Text name);
+Text manifest_section_value(const Manifest *manifest, const Section *section, Text name);
 Text manifest_value(const Manifest *manifest, Text section, Text name);
 
 #endif

@@ -7,12 +7,14 @@
 #include "base/os.h"
 #include "dex/file.h"
 #include "source/archive.h"
+#include "source/kinds.h"
 #include "source/storage.h"
 
 enum {
     MAX_THREADS = 8,
     BYTES_PER_THREAD = 256 << 10,
     MAX_TOTAL_SIZE = 1 << 30,
+    MAX_FILES = 1000,
     LENIENT_ZIP_RULES = 8, /* later JDKs refuse the padding that aligns an APK's entries */
 };
 
@@ -40,8 +42,8 @@ static bool open_part(const Multidex *multidex, Part *part, Reader *reader)
         return (*error)->kind != ERROR_NO_MEMORY &&
                fail_because(error, (*error)->kind, "Failed to extract '%.*s' from '%s': %s",
                             TEXT_ARGS(part->member->name), multidex->path, (*error)->message);
-    char *copy = bytes.data == reader->plain.data ? buffer_detach(&reader->plain) : text_copy(bytes);
-    return dex_adopt(copy, bytes.length, multidex->path, part->place, &part->files, error);
+    return dex_adopt(buffer_detach(&reader->plain), bytes.length, multidex->path, part->place, &part->files,
+                     error);
 }
 
 static void *open_parts(void *argument)
@@ -84,9 +86,10 @@ static void open_in_parallel(Multidex *multidex, uint64_t total)
 static bool list_parts(Multidex *multidex, uint64_t *total, Error **error)
 {
     char name[40] = "classes.dex";
-    for (const Member *member; (member = archive_find(multidex->archive, text_of(name)));) {
+    for (const Member *member;
+         multidex->parts.count <= MAX_FILES && (member = archive_find(multidex->archive, text_of(name)));) {
         if (member->size > MAX_TOTAL_SIZE - *total)
-            return fail(error, ERROR_LIMIT, "'%s' holds more than %d MB of DEX", multidex->path,
+            return fail(error, ERROR_LIMIT, "'%s' holds more than %d MiB of DEX", multidex->path,
                         MAX_TOTAL_SIZE >> 20);
         *total += member->size;
         Part part = {.member = member, .place = multidex->parts.count};
@@ -100,6 +103,8 @@ static bool list_parts(Multidex *multidex, uint64_t *total, Error **error)
 /* Locations count files, and an earlier entry may have been a container of several. */
 static bool keep_file(DexFile *file, const char *path, size_t place, DexFiles *files, Error **error)
 {
+    if (place == MAX_FILES)
+        return fail(error, ERROR_LIMIT, "'%s' holds more than %d DEX files", path, MAX_FILES);
     free(file->location);
     file->location = dex_location(path, place);
     if (!file->location || !VECTOR_PUSH(files, file))
@@ -112,7 +117,7 @@ static bool keep_file(DexFile *file, const char *path, size_t place, DexFiles *f
 static bool open_archive(Archive *archive, const char *path, DexFiles *files, Error **error)
 {
     if (!archive)
-        return false;
+        return (*error)->kind == ERROR_LIMIT && fail_with_context(error, ERROR_LIMIT, "cannot open %s", path);
     Multidex multidex = {.archive = archive, .path = path};
     uint64_t total = 0;
     bool opened = list_parts(&multidex, &total, error);
@@ -141,7 +146,7 @@ static bool is_archive(Text start)
 static bool check_size(uint64_t size, const char *path, Error **error)
 {
     return size <= SOURCE_MAX_ENTRY_SIZE ||
-           fail(error, ERROR_LIMIT, "'%s' is larger than %d MB", path, SOURCE_MAX_ENTRY_SIZE >> 20);
+           fail(error, ERROR_LIMIT, "'%s' is larger than %d MiB", path, SOURCE_MAX_ENTRY_SIZE >> 20);
 }
 
 bool dex_open_bytes(Text bytes, const char *location, DexFiles *files, Error **error)

@@ -32,10 +32,12 @@ static bool has_digest_of(PKCS7_SIGNER_INFO *signer, const EVP_MD *algorithm, Te
     EVP_MD_CTX *context = EVP_MD_CTX_new();
     bool done = context && EVP_DigestInit_ex(context, algorithm, NULL) &&
                 EVP_DigestUpdate(context, content.data, content.length) &&
-                (EVP_MD_flags(algorithm) & EVP_MD_FLAG_XOF ? EVP_DigestFinalXOF(context, digest, size)
-                                                           : EVP_DigestFinal_ex(context, digest, &size));
+                (EVP_MD_get_flags(algorithm) & EVP_MD_FLAG_XOF ? EVP_DigestFinalXOF(context, digest, size)
+                                                               : EVP_DigestFinal_ex(context, digest, &size));
     EVP_MD_CTX_free(context);
-    const ASN1_OCTET_STRING *stated = PKCS7_digest_from_attributes(signer->auth_attr);
+    const ASN1_TYPE *attribute = PKCS7_get_signed_attribute(signer, NID_pkcs9_messageDigest);
+    const ASN1_OCTET_STRING *stated =
+        attribute && attribute->type == V_ASN1_OCTET_STRING ? attribute->value.octet_string : NULL;
     return done && stated && ASN1_STRING_length(stated) == (int)size &&
            !memcmp(ASN1_STRING_get0_data(stated), digest, size);
 }
@@ -43,7 +45,7 @@ static bool has_digest_of(PKCS7_SIGNER_INFO *signer, const EVP_MD *algorithm, Te
 /* PKCS7_verify knows neither RSASSA-PSS nor EdDSA, which jarsigner writes. */
 static bool signs(PKCS7_SIGNER_INFO *signer, EVP_PKEY *key, const EVP_MD *algorithm, Text message)
 {
-    int type = EVP_PKEY_base_id(key);
+    int type = EVP_PKEY_get_base_id(key);
     bool edwards = type == EVP_PKEY_ED25519 || type == EVP_PKEY_ED448;
     EVP_MD_CTX *context = EVP_MD_CTX_new();
     EVP_PKEY_CTX *settings;
@@ -101,9 +103,9 @@ static BlockVerdict verify_signer(PKCS7 *signed_data, PKCS7_SIGNER_INFO *signer,
     if (!key || !signs_content(signer, key, algorithm, content))
         return BLOCK_FORGED;
     block->allows_sha1 = is_stamped_before_cut_off(signer);
-    int type = EVP_PKEY_base_id(key);
+    int type = EVP_PKEY_get_base_id(key);
     if (digest == NID_md5 || (digest == NID_sha1 && !block->allows_sha1) ||
-        ((type == EVP_PKEY_RSA || type == EVP_PKEY_DSA) && EVP_PKEY_bits(key) < SMALLEST_KEY_BITS))
+        ((type == EVP_PKEY_RSA || type == EVP_PKEY_DSA) && EVP_PKEY_get_bits(key) < SMALLEST_KEY_BITS))
         return BLOCK_IGNORED;
     add_chain(block, certificate, signed_data->d.sign->cert);
     return BLOCK_VALID;
@@ -112,6 +114,8 @@ static BlockVerdict verify_signer(PKCS7 *signed_data, PKCS7_SIGNER_INFO *signer,
 BlockVerdict block_verify(Text bytes, Text signature_file, int feature, Block *block)
 {
     *block = (Block){};
+    if (bytes.length > BLOCK_MAX_SIZE)
+        return BLOCK_TOO_LARGE;
     /* The host may share this thread's libcrypto error queue. */
     ERR_set_mark();
     const unsigned char *start = (const unsigned char *)bytes.data;
@@ -120,12 +124,11 @@ BlockVerdict block_verify(Text bytes, Text signature_file, int feature, Block *b
     if (signed_data && PKCS7_type_is_signed(signed_data) && signed_data->d.sign) {
         STACK_OF(PKCS7_SIGNER_INFO) *signers = PKCS7_get_signer_info(signed_data);
         /* One good signer is enough, unless another is ignored. */
-        verdict = BLOCK_FORGED;
-        for (int i = 0; verdict != BLOCK_IGNORED && i < sk_PKCS7_SIGNER_INFO_num(signers); i++) {
-            BlockVerdict own = i < BLOCK_MAX_CERTIFICATES
-                                   ? verify_signer(signed_data, sk_PKCS7_SIGNER_INFO_value(signers, i),
-                                                   signature_file, feature, block)
-                                   : BLOCK_IGNORED;
+        int count = sk_PKCS7_SIGNER_INFO_num(signers);
+        verdict = count > BLOCK_MAX_SIGNERS ? BLOCK_TOO_LARGE : BLOCK_FORGED;
+        for (int i = 0; (verdict == BLOCK_FORGED || verdict == BLOCK_VALID) && i < count; i++) {
+            BlockVerdict own = verify_signer(signed_data, sk_PKCS7_SIGNER_INFO_value(signers, i),
+                                             signature_file, feature, block);
             verdict = own == BLOCK_FORGED ? verdict : own;
         }
     }

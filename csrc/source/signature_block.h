@@ -5,7 +5,12 @@
 
 #include "base/buffer.h"
 
-enum { FINGERPRINT_SIZE = 32, BLOCK_MAX_CERTIFICATES = 64 };
+enum {
+    FINGERPRINT_SIZE = 32,
+    BLOCK_MAX_CERTIFICATES = 64,
+    BLOCK_MAX_SIGNERS = 8,
+    BLOCK_MAX_SIZE = 256 << 10
+};
 
 typedef struct Fingerprint {
     uint8_t bytes[FINGERPRINT_SIZE];
@@ -15,6 +20,7 @@ typedef enum BlockVerdict {
     BLOCK_IGNORED, /* unreadable, or by an algorithm that the JDK lacks or disables: the jar is unsigned */
     BLOCK_FORGED,  /* it does not sign the signature file */
     BLOCK_VALID,
+    BLOCK_TOO_LARGE, /* in bytes or in signers */
 } BlockVerdict;
 
 typedef struct Block {

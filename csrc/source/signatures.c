@@ -1,5 +1,6 @@
 #include "source/signatures.h"
 
+#include <openssl/err.h>
 #include <openssl/evp.h>
 #include <pthread.h>
 
@@ -7,7 +8,7 @@
 #include "source/signature_block.h"
 #include "source/spelling.h"
 
-#define META_INF TEXT("META-INF/")
+constexpr int SIGNATURE_MAX_BLOCKS = 16;
 
 /* The first release that ignores signature files in the folders below META-INF. */
 enum { ONLY_TOP_LEVEL = 21 };
@@ -29,7 +30,7 @@ struct Signatures {
     const Manifest *manifest;
     int feature;
     pthread_mutex_t lock; /* guards preparing; what follows does not change afterwards */
-    bool prepared;
+    bool prepared, over_limit;
     Error *failure; /* copied for each reader, since an Error belongs to one thread */
     Arena arena;
     NameIndex names;       /* the last record of a name has all its signers */
@@ -117,6 +118,7 @@ typedef struct Digests {
     bool allows_sha1;
     unsigned stated, disabled, unknown, matching;
     Text mismatch; /* the first algorithm whose digest differs, as it is spelled */
+    bool failed;   /* libcrypto could not work one out, which is no proof of a change */
 } Digests;
 
 static const EVP_MD *digest_algorithm(Text name)
@@ -138,11 +140,17 @@ static const EVP_MD *digest_algorithm(Text name)
     return NULL;
 }
 
-static bool digest_matches(const EVP_MD *algorithm, Text bytes, Text stated)
+static bool digest_matches(Digests *digests, const EVP_MD *algorithm, Text stated)
 {
+    Text bytes = digests->bytes;
     unsigned char digest[EVP_MAX_MD_SIZE], base64[2 * EVP_MAX_MD_SIZE];
     unsigned size;
-    if (!EVP_Digest(bytes.data, bytes.length, digest, &size, algorithm, NULL))
+    /* The host may share this thread's libcrypto error queue. */
+    ERR_set_mark();
+    bool computed = EVP_Digest(bytes.data, bytes.length, digest, &size, algorithm, NULL);
+    ERR_pop_to_mark();
+    digests->failed |= !computed;
+    if (!computed)
         return false;
     Text actual = {(char *)base64, (size_t)EVP_EncodeBlock(base64, digest, (int)size)};
     return text_equal(text_take_until(&actual, '='), text_take_until(&stated, '='));
@@ -158,14 +166,14 @@ static void compare_digests(Digests *digests, const Manifest *manifest, const Se
         const EVP_MD *algorithm = digest_algorithm(name);
         digests->stated++;
         if (caseless_equal(name, TEXT("MD5")) || caseless_equal(name, TEXT("MD2")) ||
-            (algorithm == EVP_sha1() && !digests->allows_sha1))
+            (algorithm && EVP_MD_get_type(algorithm) == NID_sha1 && !digests->allows_sha1))
             digests->disabled++;
         else if (!algorithm)
             digests->unknown++;
         /* The bound keeps a file of repeated attributes from costing its size times the data's. */
         else if (!digests->bytes.data || digests->mismatch.data || digests->matching > SIGNATURE_MAX_BLOCKS)
             continue;
-        else if (digest_matches(algorithm, digests->bytes, attribute->value))
+        else if (digest_matches(digests, algorithm, attribute->value))
             digests->matching++;
         else
             digests->mismatch = name;
@@ -214,7 +222,7 @@ static bool apply_section(Signatures *signatures, const Manifest *file, Text nam
     Digests digests = {
         .suffix = TEXT("-Digest"), .bytes = buffer_text(&bytes), .allows_sha1 = block->allows_sha1};
     compare_named_digests(&digests, file, name);
-    bool complete = !bytes.failed;
+    bool complete = !bytes.failed && !digests.failed;
     buffer_free(&bytes);
     if (!complete)
         return fail_no_memory(error);
@@ -238,6 +246,8 @@ static bool apply_signature_file(Signatures *signatures, const Manifest *file, c
                         .bytes = manifest->main.bytes,
                         .allows_sha1 = block->allows_sha1};
         compare_digests(&main, file, &file->main);
+        if (whole.failed || main.failed)
+            return fail_no_memory(error);
         if (main.mismatch.data)
             return fail(error, ERROR_SECURITY, "Invalid signature file digest for Manifest main attributes");
         if (main.stated && !main.matching)
@@ -271,11 +281,14 @@ static bool verify_block(Signatures *signatures, Text stem, Text bytes, const Ma
         return true;
     Block block;
     BlockVerdict verdict = block_verify(bytes, file->bytes, signatures->feature, &block);
+    signatures->over_limit = verdict == BLOCK_TOO_LARGE;
+    if (signatures->over_limit)
+        return fail(error, ERROR_LIMIT, "the signature block %.*s has more than %d KiB or %d signers",
+                    TEXT_ARGS(stem), BLOCK_MAX_SIZE >> 10, BLOCK_MAX_SIGNERS);
     if (verdict == BLOCK_FORGED)
         return fail(error, ERROR_SECURITY, "cannot verify signature block file %.*s", TEXT_ARGS(stem));
     bool done = verdict == BLOCK_IGNORED || apply_signature_file(signatures, file, &block, error);
     table_free(&signatures->unions);
-    signatures->unions = (Table){};
     return done;
 }
 
@@ -305,10 +318,10 @@ static bool apply_blocks(Signatures *signatures, Error **error)
         const Member *member = &archive->members[i];
         if (!is_signature_file(member->name, signatures->feature) || !is_block(member->name))
             continue;
-        done =
-            ++blocks <= SIGNATURE_MAX_BLOCKS
-                ? apply_block(signatures, member, &reader, error)
-                : fail(error, ERROR_LIMIT, "the jar has more than %d signature blocks", SIGNATURE_MAX_BLOCKS);
+        signatures->over_limit = ++blocks > SIGNATURE_MAX_BLOCKS;
+        done = !signatures->over_limit ? apply_block(signatures, member, &reader, error)
+                                       : fail(error, ERROR_LIMIT, "the jar has more than %d signature blocks",
+                                              SIGNATURE_MAX_BLOCKS);
     }
     reader_free(&reader);
     return done;
@@ -321,9 +334,10 @@ bool signatures_prepare(Signatures *signatures, Error **error)
         error_clear(&signatures->failure);
         names_free(&signatures->names);
         signatures->of_all = NULL;
-        /* Only a verdict on the signatures is final; running out of memory or descriptors is not. */
-        signatures->prepared =
-            apply_blocks(signatures, &signatures->failure) || signatures->failure->kind == ERROR_SECURITY;
+        /* Running out of memory or descriptors is not final. */
+        signatures->prepared = apply_blocks(signatures, &signatures->failure) || signatures->over_limit ||
+                               signatures->failure->kind == ERROR_SECURITY ||
+                               signatures->failure->kind == ERROR_IO;
     }
     const Error *failure = signatures->failure;
     if (failure && failure->kind == ERROR_NO_MEMORY)
@@ -355,6 +369,8 @@ bool signatures_check(const Signatures *signatures, Text name, Text bytes, Error
     Digests digests = entry_digests(signatures, name, bytes, &signers);
     if (!signers || text_ends_with(name, TEXT("/")))
         return true;
+    if (digests.failed)
+        return fail_no_memory(error);
     if (digests.unknown == digests.stated)
         return fail(error, ERROR_SECURITY, "digest missing for %.*s", TEXT_ARGS(name));
     if (!digests.mismatch.data)

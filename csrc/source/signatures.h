@@ -6,8 +6,10 @@
 #include "source/archive.h"
 #include "source/manifest.h"
 
-/* The first is the default of jdk.jar.maxSignatureFileSize, which covers manifests too. */
-enum { SIGNATURE_MAX_FILE_SIZE = 16000000, SIGNATURE_MAX_BLOCKS = 16 };
+#define META_INF TEXT("META-INF/")
+
+/* The default of jdk.jar.maxSignatureFileSize, which covers manifests too. */
+constexpr int SIGNATURE_MAX_FILE_SIZE = 16'000'000;
 
 typedef struct Signatures Signatures;
 

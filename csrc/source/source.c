@@ -1,12 +1,11 @@
 #include "source/source.h"
 
 #include <libdeflate.h>
+#include <zlib.h>
 
 #include "source/directory.h"
 #include "source/image.h"
 #include "source/jar.h"
-
-enum { MAX_OVERRUN_ROOM = 8 << 20 };
 
 void *path_source_new(size_t size, SourceKind kind, Text name, Error **error)
 {
@@ -34,6 +33,7 @@ void path_source_free(PathSource *source)
 void reader_free(Reader *reader)
 {
     buffer_free(&reader->window.bytes);
+    buffer_free(&reader->packed);
     buffer_free(&reader->plain);
     libdeflate_free_decompressor(reader->inflater);
     *reader = (Reader){};
@@ -68,30 +68,47 @@ bool take_recorded_size(Text *bytes, uint64_t size, Error **error)
     return true;
 }
 
+/* Fills `plain` and looks no further, which libdeflate cannot do. Says how many bytes there were. */
+static bool inflate_start(Packing packing, Text packed, char *plain, size_t *size, Error **error)
+{
+    z_stream stream = {.next_in = (Bytef *)packed.data,
+                       .avail_in = (uInt)packed.length,
+                       .next_out = (Bytef *)plain,
+                       .avail_out = (uInt)*size};
+    if (inflateInit2(&stream, packing == PACKING_ZLIB ? MAX_WBITS : -MAX_WBITS) != Z_OK)
+        return fail_no_memory(error);
+    int status = inflate(&stream, Z_FINISH);
+    *size -= stream.avail_out;
+    bool whole = status == Z_STREAM_END || (status == Z_BUF_ERROR && !stream.avail_out);
+    inflateEnd(&stream);
+    if (status == Z_MEM_ERROR)
+        return fail_no_memory(error);
+    return whole || fail(error, ERROR_IO, "its compressed data is corrupt");
+}
+
 bool reader_inflate(Reader *reader, Packing packing, uint64_t size, Text *bytes, Error **error)
 {
     /* libdeflate decodes slowly once it is within a few hundred bytes of the end of its room. */
-    enum { SLACK = 512 };
+    constexpr size_t SLACK = 512;
     if (!reader->inflater)
         reader->inflater = libdeflate_alloc_decompressor();
-    /* It also inflates all or nothing, so data that goes on past its recorded size needs more room. */
-    for (size_t room = size + SLACK, actual = 0;; room *= 2) {
-        buffer_clear(&reader->plain);
-        char *plain = buffer_extend(&reader->plain, room);
-        if (!reader->inflater || !plain)
-            return fail_no_memory(error);
-        enum libdeflate_result result =
-            (packing == PACKING_ZLIB ? libdeflate_zlib_decompress : libdeflate_deflate_decompress)(
-                reader->inflater, bytes->data, bytes->length, plain, room, &actual);
-        if (result == LIBDEFLATE_SUCCESS) {
-            *bytes = (Text){plain, actual};
-            return take_recorded_size(bytes, size, error);
-        }
-        if (result != LIBDEFLATE_INSUFFICIENT_SPACE)
-            return fail(error, ERROR_IO, "its compressed data is corrupt");
-        if (room > MAX_OVERRUN_ROOM)
-            return fail(error, ERROR_IO, "its data goes far past the size that is recorded for it");
+    buffer_clear(&reader->plain);
+    char *plain = buffer_extend(&reader->plain, size + SLACK);
+    if (!reader->inflater || !plain)
+        return fail_no_memory(error);
+    size_t actual = 0;
+    enum libdeflate_result result =
+        (packing == PACKING_ZLIB ? libdeflate_zlib_decompress : libdeflate_deflate_decompress)(
+            reader->inflater, bytes->data, bytes->length, plain, size + SLACK, &actual);
+    if (result == LIBDEFLATE_INSUFFICIENT_SPACE) {
+        actual = size;
+        if (!inflate_start(packing, *bytes, plain, &actual, error))
+            return false;
+    } else if (result != LIBDEFLATE_SUCCESS) {
+        return fail(error, ERROR_IO, "its compressed data is corrupt");
     }
+    *bytes = (Text){plain, actual};
+    return take_recorded_size(bytes, size, error);
 }
 
 void entry_append_name(const Entry *entry, Buffer *name)

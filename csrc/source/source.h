@@ -49,7 +49,7 @@ typedef struct Window {
 /* One thread's scratch space for reading. Zero is ready for use, with any source. */
 typedef struct Reader {
     Window window;
-    Buffer plain;
+    Buffer packed, plain;
     struct libdeflate_decompressor *inflater;
 } Reader;
 

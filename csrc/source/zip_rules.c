@@ -2,24 +2,27 @@
 
 #include "source/spelling.h"
 
-/* Record sizes and field offsets, from PKWARE's APPNOTE 4.3.12 to 4.3.16. */
+/* Record sizes and field offsets, from PKWARE's APPNOTE 4.3.7 to 4.3.16. */
 enum {
     END_SIZE = 22,
-    END_DISKS = 4,
-    END_COUNTS = 8,
+    END_DISK_COUNT = 8,
     END_COUNT = 10,
     END_DIRECTORY_SIZE = 12,
     END_DIRECTORY_OFFSET = 16,
     END_COMMENT_LENGTH = 20,
     LOCATOR_SIZE = 20,
     LOCATOR_OFFSET = 8,
+    LOCATOR_DISKS = 16,
     END64_SIZE = 56,
+    END64_REST = 4,
+    END64_DISK_COUNT = 24,
     END64_COUNT = 32,
     END64_DIRECTORY_SIZE = 40,
     END64_DIRECTORY_OFFSET = 48,
     HEADER_SIZE = 46,
     HEADER_FLAGS = 8,
     HEADER_METHOD = 10,
+    HEADER_CRC = 16,
     HEADER_PACKED_SIZE = 20,
     HEADER_PLAIN_SIZE = 24,
     HEADER_NAME_LENGTH = 28,
@@ -27,6 +30,8 @@ enum {
     HEADER_COMMENT_LENGTH = 32,
     HEADER_DISK = 34,
     HEADER_LOCAL_OFFSET = 42,
+    LOCAL_NAME_LENGTH = 26,
+    LOCAL_EXTRA_LENGTH = 28,
 };
 enum { FLAG_ENCRYPTED = 1, METHOD_STORED = 0, METHOD_DEFLATED = 8, EXTRA_ZIP64 = 1, EXTRA_HEADER_SIZE = 4 };
 /* The first releases to check names and extra fields, and to want a zip64 field of the exact size. */
@@ -54,10 +59,10 @@ static uint64_t little(const uint8_t *bytes, size_t size)
     return value;
 }
 
-static void set_little_u2(uint8_t *bytes, size_t value)
+static void set_little(uint8_t *bytes, size_t size, uint64_t value)
 {
-    bytes[0] = (uint8_t)value;
-    bytes[1] = (uint8_t)(value >> 8);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(value >> 8 * i);
 }
 
 /* Copies the record at `position`, if it is there and starts with `signature`. */
@@ -150,7 +155,7 @@ static bool find_end(Search *search, int feature, End *end)
         return fail(search->error, ERROR_IO, "invalid END header (bad central directory offset)");
     if (feature >= CHECKS_ENTRIES && end->count > end->directory_size / HEADER_SIZE)
         return fail(search->error, ERROR_IO, "invalid END header (total entries count too large)");
-    if (end->directory_size + (end->position - end->directory_end) > ZIP_MAX_DIRECTORY_SIZE)
+    if (end->directory_size > ZIP_MAX_DIRECTORY_SIZE)
         return fail(search->error, ERROR_LIMIT, "its central directory is larger than %d MiB",
                     ZIP_MAX_DIRECTORY_SIZE >> 20);
     return true;
@@ -198,38 +203,59 @@ static const char *header_fault(const uint8_t *header, Text name, size_t extra_l
     return extra_fault(header, header + HEADER_SIZE + name.length, extra_length, feature);
 }
 
-/* Moves the zip64 field to the front of `extra`, cut to the size that the header calls for, and gives its
- * length; 0 when there is no need of one, or none. */
-static size_t keep_zip64_field(const uint8_t *header, uint8_t *extra, size_t length)
+/* The values in the header's zip64 field, as many as it calls for; empty when it has no need of any, or none.
+ */
+static Text zip64_values(const uint8_t *header, const uint8_t *extra, size_t length)
 {
     size_t wanted = zip64_size(header);
     for (size_t at = 0; wanted && at + EXTRA_HEADER_SIZE + wanted <= length;) {
         size_t size = little(extra + at + 2, 2);
-        if (little(extra + at, 2) == EXTRA_ZIP64 && size >= wanted) {
-            memmove(extra, extra + at, EXTRA_HEADER_SIZE + wanted);
-            set_little_u2(extra + 2, wanted);
-            return EXTRA_HEADER_SIZE + wanted;
-        }
+        if (little(extra + at, 2) == EXTRA_ZIP64 && size >= wanted)
+            return (Text){(const char *)extra + at + EXTRA_HEADER_SIZE, wanted};
         at += EXTRA_HEADER_SIZE + size;
     }
-    return 0;
+    return TEXT("");
 }
 
-/* Leaves libzip nothing to object to or act on but the zip64 field: the rest becomes a blank comment. */
-static void simplify(uint8_t *header, uint8_t *extra, size_t extra_length, size_t comment_length)
+/* Leaves libzip nothing to object to or act on but the sizes and the offset. Every entry is called deflated,
+ * since libzip checks the CRC of a stored one even when it is read raw. */
+static void append_header(Buffer *tail, const uint8_t *header, size_t number, Text zip64)
 {
-    set_little_u2(header + HEADER_FLAGS, 0);
-    if (extra_length + comment_length > UINT16_MAX)
-        return;
-    size_t kept = keep_zip64_field(header, extra, extra_length), rest = extra_length + comment_length - kept;
-    set_little_u2(header + HEADER_EXTRA_LENGTH, kept);
-    set_little_u2(header + HEADER_COMMENT_LENGTH, rest);
-    memset(extra + kept, ' ', rest);
+    constexpr size_t NAME_LENGTH = 6;
+    static_assert(ZIP_MAX_ENTRIES < 1 << 4 * NAME_LENGTH);
+    uint8_t copy[HEADER_SIZE + NAME_LENGTH + EXTRA_HEADER_SIZE] = "PK\1\2";
+    set_little(copy + HEADER_METHOD, 2, METHOD_DEFLATED);
+    memcpy(copy + HEADER_PACKED_SIZE, header + HEADER_PACKED_SIZE, 4);
+    memcpy(copy + HEADER_PLAIN_SIZE, header + HEADER_PLAIN_SIZE, 4);
+    memcpy(copy + HEADER_DISK, header + HEADER_DISK, 2);
+    memcpy(copy + HEADER_LOCAL_OFFSET, header + HEADER_LOCAL_OFFSET, 4);
+    size_t extra_length = zip64.length ? EXTRA_HEADER_SIZE + zip64.length : 0;
+    set_little(copy + HEADER_NAME_LENGTH, 2, NAME_LENGTH);
+    set_little(copy + HEADER_EXTRA_LENGTH, 2, extra_length);
+    for (size_t i = 0; i < NAME_LENGTH; i++)
+        copy[HEADER_SIZE + i] = 'a' + (number >> 4 * i & 15);
+    set_little(copy + HEADER_SIZE + NAME_LENGTH, 2, EXTRA_ZIP64);
+    set_little(copy + HEADER_SIZE + NAME_LENGTH + 2, 2, zip64.length);
+    buffer_append(tail, (Text){(char *)copy, zip64.length ? sizeof copy : sizeof copy - EXTRA_HEADER_SIZE});
+    buffer_append(tail, zip64);
 }
 
-static bool check_directory(ZipOutline *outline, size_t size, int feature, Error **error)
+static bool add_member(ZipOutline *outline, const uint8_t *header, Text name, Text zip64, Error **error)
 {
-    uint8_t *header = (uint8_t *)outline->tail.data, *end = header + size;
+    if (outline->members.count == ZIP_MAX_ENTRIES)
+        return fail(error, ERROR_LIMIT, "it has more than %d entries", ZIP_MAX_ENTRIES);
+    append_header(&outline->tail, header, outline->members.count, zip64);
+    Member member = {.name = {arena_string(&outline->names, name), name.length},
+                     .header = (uint32_t)little(header + HEADER_LOCAL_OFFSET, 4),
+                     .crc = (uint32_t)little(header + HEADER_CRC, 4),
+                     .deflated = little(header + HEADER_METHOD, 2) == METHOD_DEFLATED};
+    return (member.name.data && VECTOR_PUSH(&outline->members, member)) || fail_no_memory(error);
+}
+
+static bool read_directory(ZipOutline *outline, const uint8_t *header, size_t size, int feature,
+                           Error **error)
+{
+    const uint8_t *end = header + size;
     while (end - header >= HEADER_SIZE) {
         if (memcmp(header, "PK\1\2", 4) != 0)
             return fail(error, ERROR_IO, "invalid CEN header (bad signature)");
@@ -238,29 +264,43 @@ static bool check_directory(ZipOutline *outline, size_t size, int feature, Error
         size_t comment_length = little(header + HEADER_COMMENT_LENGTH, 2);
         if (HEADER_SIZE + name_length + extra_length + comment_length > (size_t)(end - header))
             break;
-        uint8_t *extra = header + HEADER_SIZE + name_length;
-        Text name = {(char *)header + HEADER_SIZE, name_length};
-        Text comment = {(char *)extra + extra_length, comment_length};
+        const uint8_t *extra = header + HEADER_SIZE + name_length;
+        Text name = {(const char *)header + HEADER_SIZE, name_length};
+        Text comment = {(const char *)extra + extra_length, comment_length};
         const char *fault = header_fault(header, name, extra_length, comment, feature);
         if (fault)
             return fail(error, ERROR_IO, "invalid CEN header (%s) for %.*s", fault, TEXT_ARGS(name));
-        if (!VECTOR_PUSH(&outline->headers, (uint32_t)little(header + HEADER_LOCAL_OFFSET, 4)))
-            return fail_no_memory(error);
-        simplify(header, extra, extra_length, comment_length);
+        if (!add_member(outline, header, name, zip64_values(header, extra, extra_length), error))
+            return false;
         header = extra + extra_length + comment_length;
     }
     return header == end || fail(error, ERROR_IO, "invalid CEN header (bad header size)");
 }
 
 /* The JVM counts the entries itself, and ignores disk numbers. */
-static void simplify_end(uint8_t *record, size_t count, bool zip64)
+static void append_end_records(ZipOutline *outline)
 {
-    memset(record + END_DISKS, 0, 4);
-    set_little_u2(record + END_COMMENT_LENGTH, 0);
-    if (!zip64) {
-        set_little_u2(record + END_COUNTS, count);
-        set_little_u2(record + END_COUNT, count);
-    }
+    Buffer *tail = &outline->tail;
+    uint8_t wide[END64_SIZE] = "PK\6\6", locator[LOCATOR_SIZE] = "PK\6\7", end[END_SIZE] = "PK\5\6";
+    set_little(wide + END64_REST, 8, END64_SIZE - END64_REST - 8);
+    set_little(wide + END64_DISK_COUNT, 8, outline->members.count);
+    set_little(wide + END64_COUNT, 8, outline->members.count);
+    set_little(wide + END64_DIRECTORY_SIZE, 8, tail->length);
+    set_little(wide + END64_DIRECTORY_OFFSET, 8, outline->tail_offset);
+    set_little(locator + LOCATOR_OFFSET, 8, outline->tail_offset + tail->length);
+    set_little(locator + LOCATOR_DISKS, 4, 1);
+    memset(end + END_DISK_COUNT, UINT8_MAX, END_COMMENT_LENGTH - END_DISK_COUNT);
+    /* Sizes can spell an end record, and libzip reads the directory of each that it finds. The longest
+     * comment puts them out of its reach. */
+    Text directory = buffer_text(tail);
+    size_t comment_length = memmem(directory.data, directory.length, end, 4) ? UINT16_MAX : 0;
+    set_little(end + END_COMMENT_LENGTH, 2, comment_length);
+    buffer_append(tail, (Text){(char *)wide, sizeof wide});
+    buffer_append(tail, (Text){(char *)locator, sizeof locator});
+    buffer_append(tail, (Text){(char *)end, sizeof end});
+    char *comment = buffer_extend(tail, comment_length);
+    if (comment)
+        memset(comment, ' ', comment_length);
 }
 
 static bool read_outline(Search *search, int feature, ZipOutline *outline)
@@ -268,22 +308,15 @@ static bool read_outline(Search *search, int feature, ZipOutline *outline)
     End end;
     if (!find_end(search, feature, &end))
         return false;
-    uint64_t directory = end.directory_end - end.directory_size;
-    size_t size = (size_t)(end.position + END_SIZE - directory);
-    const uint8_t *bytes =
-        storage_view(search->storage, &search->window, search->offset + directory, size, 0, search->error);
-    if (!bytes)
-        return false;
-    buffer_append(&outline->tail, (Text){(const char *)bytes, size});
-    if (outline->tail.failed)
-        return fail_no_memory(search->error);
-    outline->start = search->offset + directory - end.directory_offset;
+    uint64_t directory = search->offset + end.directory_end - end.directory_size;
+    outline->start = directory - end.directory_offset;
     outline->tail_offset = end.directory_offset;
-    if (!check_directory(outline, (size_t)end.directory_size, feature, search->error))
+    const uint8_t *bytes =
+        storage_view(search->storage, &search->window, directory, end.directory_size, 0, search->error);
+    if (!bytes || !read_directory(outline, bytes, end.directory_size, feature, search->error))
         return false;
-    simplify_end((uint8_t *)outline->tail.data + size - END_SIZE, outline->headers.count,
-                 end.directory_end != end.position);
-    return true;
+    append_end_records(outline);
+    return !outline->tail.failed || fail_no_memory(search->error);
 }
 
 bool zip_outline(Storage *storage, uint64_t offset, uint64_t size, int feature, ZipOutline *outline,
@@ -299,5 +332,14 @@ bool zip_outline(Storage *storage, uint64_t offset, uint64_t size, int feature, 
 void zip_outline_free(ZipOutline *outline)
 {
     buffer_free(&outline->tail);
-    free(outline->headers.items);
+    free(outline->members.items);
+    arena_free(&outline->names);
+}
+
+size_t zip_data_distance(const uint8_t header[static ZIP_LOCAL_HEADER_SIZE])
+{
+    if (memcmp(header, "PK\3\4", 4) != 0)
+        return 0;
+    return ZIP_LOCAL_HEADER_SIZE + little(header + LOCAL_NAME_LENGTH, 2) +
+           little(header + LOCAL_EXTRA_LENGTH, 2);
 }

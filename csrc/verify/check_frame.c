@@ -13,7 +13,7 @@ static bool array_is_assignable(Verifier *v, Text from, Text to)
     size_t shared = 0;
     while (from.data[shared] == '[' && to.data[shared] == '[')
         shared++;
-    if (!shared)
+    if (!shared || !verifier_spend(v, shared))
         return false;
     /* JDK 8 takes an int for any narrower type even as the element of an array. */
     if (to.data[shared] != 'L')

@@ -2,9 +2,7 @@
 #include "loader/describe.h"
 #include "loader/thread.h"
 #include "verify/dex_inference.h"
-
-/* In registers looked at, for one method. That also bounds the memory of its states. */
-enum { MAX_WORK = 64 << 20 };
+#include "verify/verify.h"
 
 bool dex_refuse(DexInference *d, const char *format, ...)
 {
@@ -21,6 +19,7 @@ bool dex_refuse(DexInference *d, const char *format, ...)
     fail_with(d->thread, ERROR_VERIFY, &message);
     error_detail(d->thread->error, DETAIL_METHOD, "%s%s", def->name->text, def->descriptor->text);
     error_offset(d->thread->error, d->offset);
+    d->judged = d->thread->error->kind == ERROR_VERIFY;
     return false;
 }
 
@@ -74,8 +73,17 @@ static bool visit_targets(DexInference *d, TargetVisitor *visit)
 
 static bool has_work_left(DexInference *d)
 {
-    return d->work_left >= 0 || fail(&d->thread->error, ERROR_LIMIT, "~%s.%s takes too long to verify",
-                                     d->method->owner->name->text, d->method->def->name->text);
+    int64_t done = d->paced - d->work_left;
+    d->paced = d->work_left;
+    if (d->work_left >= 0 && d->arena.size <= MAX_VERIFY_BYTES)
+        return thread_pace(d->thread, (uint64_t)done);
+    Buffer message = {};
+    describe_verify_limit(&message, d->method->owner->def);
+    fail_with(d->thread, ERROR_LIMIT, &message);
+    error_detail(d->thread->error, DETAIL_METHOD, "%s%s", d->method->def->name->text,
+                 d->method->def->descriptor->text);
+    d->judged = d->thread->error->kind == ERROR_LIMIT;
+    return false;
 }
 
 static bool mark_target(DexInference *d, int64_t target)
@@ -151,8 +159,9 @@ static bool step(DexInference *d, bool *goes_on)
     Content *extras = d->registers + d->register_count;
     d->facts->units[d->offset] |= UNIT_REACHED;
     d->result = SORT_NOTHING;
-    d->work_left -= 4;
-    if ((d->instruction.info->throws && !merge_into_handlers(d)) || !apply_instruction(d))
+    d->work_left -= 4 + d->instruction.register_count;
+    if (!has_work_left(d) || (d->instruction.info->throws && !merge_into_handlers(d)) ||
+        !apply_instruction(d))
         return false;
     extras[EXTRA_RESULT] = extras[EXTRA_EXCEPTION] = SORT_NOTHING;
     if (!visit_targets(d, merge_into))
@@ -204,33 +213,46 @@ static bool enter(DexInference *d)
     return merge_into(d, 0);
 }
 
-bool verify_dex_method(Thread *thread, const Method *method, DexFacts *facts)
+/* `d` has its thread and its work left, which goes from method to method. */
+static bool infer_method(DexInference *d, const Method *method, DexFacts *facts)
 {
     const ClassDef *def = method->owner->def;
-    DexInference d = {
-        thread, method, def->pool, code_of(def, method->def), .facts = facts, .work_left = MAX_WORK};
-    d.units = d.code.length / 2;
-    d.register_count = d.code.max_locals;
-    facts->units = calloc(d.units + 1, 1);
-    d.states = (Content **)arena_alloc(&d.arena, (d.units + 1) * sizeof *d.states);
-    d.registers = arena_alloc(&d.arena, (d.register_count + EXTRA_REGISTERS) * sizeof *d.registers);
-    bool ok = facts->units && d.states && d.registers ? check_structure(&d) && enter(&d)
-                                                      : fail_no_memory(&thread->error);
-    while (ok && d.states && d.again)
-        ok = pass(&d);
-    arena_free(&d.arena);
+    *d = (DexInference){d->thread,
+                        method,
+                        def->pool,
+                        code_of(def, method->def),
+                        .facts = facts,
+                        .work_left = d->work_left,
+                        .paced = d->work_left};
+    d->units = d->code.length / 2;
+    d->register_count = d->code.max_locals;
+    facts->units = calloc(d->units + 1, 1);
+    d->states = (Content **)arena_alloc(&d->arena, (d->units + 1) * sizeof *d->states);
+    d->registers = arena_alloc(&d->arena, (d->register_count + EXTRA_REGISTERS) * sizeof *d->registers);
+    bool ok = facts->units && d->states && d->registers ? check_structure(d) && enter(d)
+                                                        : fail_no_memory(&d->thread->error);
+    while (ok && d->states && d->again)
+        ok = pass(d);
+    arena_free(&d->arena);
     return ok;
 }
 
-bool verify_dex_class(Thread *thread, Class *cls)
+bool verify_dex_method(Thread *thread, const Method *method, DexFacts *facts)
 {
+    DexInference d = {thread, .work_left = verify_allowance(method->owner->def)};
+    return infer_method(&d, method, facts);
+}
+
+bool verify_dex_class(Thread *thread, Class *cls, bool *judged)
+{
+    DexInference d = {thread, .work_left = verify_allowance(cls->def)};
     bool ok = true;
     for (uint32_t i = 0; ok && i < cls->def->method_count; i++) {
         DexFacts facts = {};
-        ok = !cls->def->methods[i].code ||
-             (verify_dex_method(thread, &cls->methods[i], &facts) && thread_poll(thread));
+        ok = !cls->def->methods[i].code || infer_method(&d, &cls->methods[i], &facts);
         dex_facts_free(&facts);
     }
+    *judged = d.judged;
     return ok;
 }
 

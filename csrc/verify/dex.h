@@ -24,7 +24,8 @@ typedef struct DexFacts {
 
 /* Both load classes, and so can run the host's code. */
 bool verify_dex_method(Thread *thread, const Method *method, DexFacts *facts);
-bool verify_dex_class(Thread *thread, Class *cls);
+/* After a failure, `judged` says whether the error is the verifier's own, about the code. */
+bool verify_dex_class(Thread *thread, Class *cls, bool *judged);
 void dex_facts_free(DexFacts *facts);
 
 #endif

@@ -18,6 +18,7 @@ static const Signature *signature_in(DexInference *d, Symbol *descriptor)
 
 static Symbol *intern(DexInference *d, Text text)
 {
+    d->work_left -= (int64_t)text.length;
     Symbol *symbol = symbol_intern(d->pool->symbols, text);
     if (!symbol)
         fail_no_memory(&d->thread->error);

@@ -64,7 +64,9 @@ typedef struct DexInference {
     Content result;
     bool tests_types; /* it has an instance-of, after which ART narrows a type */
     bool again;
-    int64_t work_left;
+    bool judged;       /* the error is the verifier's own */
+    int64_t work_left; /* for the class, in registers looked at */
+    int64_t paced;     /* what was left when the thread was last told */
 } DexInference;
 
 bool dex_refuse(DexInference *d, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -2,6 +2,8 @@
 #include "loader/loader.h"
 #include "verify/dex_inference.h"
 
+constexpr uint32_t FAILED_LOAD_STEPS = 512;
+
 Content content_of_type(const DexInference *d, Type type)
 {
     return type.name          ? content_named(symbol_at(d->pool->symbols, type.name))
@@ -19,6 +21,15 @@ Symbol *content_name(Content content)
                                              : NULL;
 }
 
+/* What it takes to compare the class with another. */
+static uint32_t search_steps(const Class *cls)
+{
+    uint32_t dimensions = 0;
+    for (; cls->component; cls = cls->component)
+        dimensions++;
+    return dimensions * dimensions + cls->depth + cls->all_interface_count;
+}
+
 Class *load_quietly(DexInference *d, Symbol *name)
 {
     Thread *thread = d->thread;
@@ -28,14 +39,17 @@ Class *load_quietly(DexInference *d, Symbol *name)
                                            : loader_load_class(thread, from->loader, name);
     if (thread->error && (error_is_linkage(thread->error) || thread->error->kind == ERROR_SECURITY))
         error_clear(&thread->error);
+    d->work_left -= cls ? search_steps(cls) : FAILED_LOAD_STEPS + name->length;
     return cls;
 }
 
 static Class *class_in(DexInference *d, Content content)
 {
-    return sort_of(content) == SORT_NAMED    ? load_quietly(d, content_detail(content))
-           : sort_of(content) == SORT_LOADED ? content_detail(content)
-                                             : NULL;
+    if (sort_of(content) != SORT_LOADED)
+        return sort_of(content) == SORT_NAMED ? load_quietly(d, content_detail(content)) : NULL;
+    Class *cls = content_detail(content);
+    d->work_left -= search_steps(cls);
+    return cls;
 }
 
 /* Interfaces count as Object, since a call through one checks its receiver. */
@@ -47,9 +61,7 @@ static Class *common_supertype(Thread *thread, Class *a, Class *b)
         Class *component = common_supertype(thread, a->component, b->component);
         return component ? class_array_of(thread, component) : NULL;
     }
-    while (!class_is_subclass(b, a))
-        a = a->super;
-    return a;
+    return class_common_superclass(a, b);
 }
 
 static Content join_references(DexInference *d, Content a, Content b)

@@ -295,6 +295,8 @@ static bool invoke(Inference *n, State *s, const uint8_t *at, VType owner)
     if (!signature || signature->count + (*at != OP_INVOKESTATIC) > MOST_ARGUMENTS)
         return infer_reject(n, "Signature %s has too many arguments", method.descriptor->text);
     size_t count = signature->count;
+    if (!verifier_spend(n->v, count))
+        return false;
     VType parameters[MOST_ARGUMENTS], arguments[MOST_ARGUMENTS], receiver = VT_TOP;
     for (size_t i = 0; i < count; i++)
         parameters[i] = arguments[i] = lattice_type(n, signature->parameters[i]);

@@ -110,17 +110,6 @@ void lattice_close(Inference *n)
     table_free(&n->unnamed);
 }
 
-static VType common_superclass(Inference *n, Class *a, Class *b)
-{
-    while (a != b) {
-        if (a->depth > b->depth)
-            a = a->super;
-        else
-            b = b->super;
-    }
-    return type_of_class(n, a);
-}
-
 /* For two different classes, of which `target` is not Object. */
 static VType join_classes(Inference *n, VType value, VType target, bool assigning)
 {
@@ -144,7 +133,8 @@ static VType join_classes(Inference *n, VType value, VType target, bool assignin
         return VT_TOP;
     if (class_is_subclass(from, to))
         return target;
-    return assigning || class_is_interface(from) ? n->object : common_superclass(n, from, to);
+    return assigning || class_is_interface(from) ? n->object
+                                                 : type_of_class(n, class_common_superclass(from, to));
 }
 
 static VType join_elements(Inference *n, VType value, VType target, bool assigning)

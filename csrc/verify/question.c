@@ -3,7 +3,8 @@
 #include "loader/loader.h"
 #include "loader/thread.h"
 
-enum { USUAL_INDEX_SIZE = 256 };
+constexpr int USUAL_INDEX_SIZE = 256;
+constexpr int MEMBER_LOOKUP_STEPS = 2;
 
 /* Says what the missing class was needed for, unless others share the error. */
 static void note_need(const Verifier *v, const Symbol *name)
@@ -20,8 +21,9 @@ static void note_need(const Verifier *v, const Symbol *name)
     error_offset(error, v->offset);
 }
 
-static Class *load_unrecorded(Verifier *v, Symbol *name)
+static Class *load_unrecorded(Verifier *v, SymbolId id)
 {
+    Symbol *name = verifier_symbol(v, id);
     if (v->stopped)
         return NULL;
     Trigger outer = trigger_push(v->thread, "verification of", v->def->name);
@@ -29,6 +31,7 @@ static Class *load_unrecorded(Verifier *v, Symbol *name)
     v->thread->trigger = outer;
     if (!cls) {
         note_need(v, name);
+        v->missing = id;
         v->stopped = true;
     }
     return cls;
@@ -39,7 +42,7 @@ Class *verifier_load(Verifier *v, SymbolId name)
     Symbol *symbol = verifier_symbol(v, name);
     /* No loader knows a hidden class by name. */
     Class *cls = symbol == v->def->name ? v->cls : loader_recorded(v->cls->loader, symbol);
-    return LIKELY(cls) ? cls : load_unrecorded(v, symbol);
+    return LIKELY(cls) ? cls : load_unrecorded(v, name);
 }
 
 static bool names_superclass(const Verifier *v, SymbolId name)
@@ -66,7 +69,7 @@ static bool accepts(Verifier *v, const Class *wanted, SymbolId value)
     const Class *cls = loader_recorded(v->cls->loader, name);
     if (!cls && name->text[0] != '[')
         cls = verifier_load(v, value);
-    return cls && class_is_subclass(cls, wanted);
+    return cls && verifier_spend(v, cls->depth) && class_is_subclass(cls, wanted);
 }
 
 static bool is_guarded_by(const Verifier *v, const Class *holder, unsigned flags)
@@ -112,9 +115,14 @@ static bool is_about_superclass(unsigned kind)
 
 static bool answer(Verifier *v, const Question *question)
 {
-    if ((is_about_superclass(question->kind) || question->kind == ASK_SUPERCLASS) &&
-        !names_superclass(v, question->subject))
-        return question->kind != ASK_SUPERCLASS;
+    if (is_about_superclass(question->kind) || question->kind == ASK_SUPERCLASS) {
+        if (!verifier_spend(v, v->cls->depth))
+            return false;
+        if (!names_superclass(v, question->subject))
+            return question->kind != ASK_SUPERCLASS;
+        if (!verifier_spend(v, (size_t)MEMBER_LOOKUP_STEPS * (v->cls->depth + v->cls->all_interface_count)))
+            return false;
+    }
     Class *subject = verifier_load(v, question->subject);
     if (!subject)
         return false;

@@ -1,23 +1,44 @@
 #include "verify/verifier.h"
 
+#include "loader/thread.h"
+
 bool verifier_no_memory(Verifier *v)
 {
-    if (verifier_reports(v))
+    if (verifier_reports(v)) {
         fail_no_memory(&v->thread->error);
+        v->judged = false;
+    }
     v->stopped = true;
     return false;
+}
+
+void describe_verify_limit(Buffer *out, const ClassDef *def)
+{
+    buffer_format(out, "class ~%s is too complex to verify: it needs over %lld steps or %d MiB",
+                  def->name->text, (long long)verify_allowance(def), MAX_VERIFY_BYTES >> 20);
 }
 
 bool verifier_over_limit(Verifier *v)
 {
     if (verifier_reports(v)) {
         Buffer message = {};
-        buffer_format(&message, "class ~%s is too complex to verify: it needs over %d steps or %d MiB",
-                      v->def->name->text, MAX_VERIFY_STEPS, MAX_VERIFY_BYTES >> 20);
+        describe_verify_limit(&message, v->def);
         verifier_fail(v, ERROR_LIMIT, v->offset, &message);
     }
     v->stopped = true;
     return false;
+}
+
+bool verifier_take_steps(Verifier *v)
+{
+    int64_t left = v->steps_left + v->steps_later;
+    if (left < 0 || !verifier_reports(v))
+        return verifier_over_limit(v);
+    v->steps_left = left < VERIFY_FREE_STEPS ? left : VERIFY_FREE_STEPS;
+    v->steps_later = left - v->steps_left;
+    v->stopped = !thread_poll(v->thread);
+    v->judged &= !v->stopped;
+    return !v->stopped;
 }
 
 bool verifier_fail(Verifier *v, ErrorKind kind, uint32_t offset, Buffer *message)
@@ -32,7 +53,8 @@ bool verifier_fail(Verifier *v, ErrorKind kind, uint32_t offset, Buffer *message
             error_detail(error, DETAIL_METHOD, "%s%s", v->method->name->text, v->method->descriptor->text);
             error_offset(error, offset);
         }
-        v->stopped = error->kind != kind;
+        v->judged = error->kind == kind;
+        v->stopped = !v->judged;
     }
     buffer_free(message);
     return false;

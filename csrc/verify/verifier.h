@@ -10,9 +10,6 @@
 #include "verify/type.h"
 #include "verify/verify.h"
 
-/* For one class: steps of work, each about one slot compared or copied; and bytes in any one table. */
-enum { MAX_VERIFY_STEPS = 1 << 28, MAX_VERIFY_BYTES = 64 << 20 };
-
 enum { MOST_DIMENSIONS = 255 };
 
 /* JVMS 4.10: stack maps came with version 50, and are required from 51. */
@@ -53,8 +50,10 @@ typedef struct Verifier {
     SymbolId this_name, super_name; /* the latter is 0 for java.lang.Object */
     const MethodDef *method;
     Code code;
-    uint32_t offset; /* of the instruction at hand */
-    int64_t steps_left;
+    uint32_t offset;                 /* of the instruction at hand */
+    int64_t steps_left, steps_later; /* until the next poll, and after it */
+    SymbolId missing;                /* the class that did not load */
+    bool judged;                     /* the error is the verifier's own, about the code */
     /* The run ended without a verdict on the code: a class did not load, or a limit was met. The error
      * stands, so whatever would reject the class afterwards does nothing. */
     bool stopped;
@@ -74,10 +73,13 @@ static inline bool verifier_reports(const Verifier *v)
     return v->thread && !v->stopped;
 }
 
+/* Polls, and goes on with more of the class's steps. A precheck cannot poll, and so gives up. */
+bool verifier_take_steps(Verifier *v);
+
 static inline bool verifier_spend(Verifier *v, size_t steps)
 {
     v->steps_left -= (int64_t)steps;
-    return LIKELY(v->steps_left >= 0) || verifier_over_limit(v);
+    return LIKELY(v->steps_left >= 0) || verifier_take_steps(v);
 }
 
 /* VECTOR_RESERVE within the limit, and with an error. */

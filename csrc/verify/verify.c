@@ -1,5 +1,7 @@
 #include "verify/verify.h"
 
+#include "loader/loader.h"
+#include "loader/thread.h"
 #include "verify/dex.h"
 #include "verify/question.h"
 
@@ -7,6 +9,15 @@ struct Precheck {
     size_t count;
     Question questions[];
 };
+
+/* Each subclass makes a class that failed be verified again. That would ask its loader for nothing before the
+ * class that was missing, and would come to the same verdict, so the way there is not gone twice. */
+typedef struct Setback {
+    const Error *verdict; /* the loader's; NULL when a class was missing */
+    SymbolId missing;
+    const MethodDef *method;
+    uint32_t offset;
+} Setback;
 
 static void workspace_release(Workspace *space)
 {
@@ -57,7 +68,6 @@ static bool fall_back_on_inference(Verifier *v)
 static bool run(Verifier *v)
 {
     v->method = NULL;
-    v->steps_left = MAX_VERIFY_STEPS;
     if (!find_names(v) || !questions_reset(v))
         return false;
     if (v->def->major < STACK_MAP_VERSION)
@@ -65,23 +75,65 @@ static bool run(Verifier *v)
     return check_types(v) || (v->def->major == STACK_MAP_VERSION && !v->stopped && fall_back_on_inference(v));
 }
 
-bool verify_class(Thread *thread, Class *cls, const Precheck *precheck)
+static void allow_steps(Verifier *v)
 {
-    Verifier v = {.vm = thread->vm, .def = cls->def, .thread = thread, .cls = cls};
-    if (cls->def->format == FORMAT_DEX)
-        return verify_dex_class(thread, cls);
-    if (!cls->def->method_count)
+    v->steps_left = VERIFY_FREE_STEPS;
+    v->steps_later = verify_allowance(v->def) - VERIFY_FREE_STEPS;
+}
+
+static bool verify_afresh(Verifier *v, const Precheck *precheck)
+{
+    if (precheck && questions_replay(v, precheck->questions, precheck->count))
         return true;
-    v.pool = *cls->def->pool;
-    if (precheck && questions_replay(&v, precheck->questions, precheck->count))
-        return true;
-    if (v.stopped)
+    if (v->stopped)
         return false;
     Workspace space = {};
-    v.space = &space;
-    bool ok = run(&v);
+    v->space = &space;
+    allow_steps(v);
+    bool ok = run(v);
+    v->space = NULL;
     workspace_release(&space);
     return ok;
+}
+
+/* False with the error that verifying would end in. */
+static bool is_past_setback(Verifier *v, Setback setback)
+{
+    if (setback.verdict)
+        return fail_with_copy(&v->thread->error, setback.verdict);
+    v->method = setback.method;
+    v->offset = setback.offset;
+    return verifier_load(v, setback.missing);
+}
+
+/* It only saves time, so one that memory cannot hold is left out. */
+static void note_setback(const Verifier *v)
+{
+    Loader *loader = v->cls->loader;
+    Setback *setback = v->cls->setback ? v->cls->setback : arena_alloc(&loader->arena, sizeof *setback);
+    Error *ignored = NULL;
+    const Error *verdict =
+        setback && !v->missing ? loader_keep_failure(loader, v->thread->error, &ignored) : NULL;
+    error_clear(&ignored);
+    if (setback && (verdict || v->missing)) {
+        *setback = (Setback){verdict, v->missing, v->method, v->offset};
+        v->cls->setback = setback;
+    }
+}
+
+bool verify_class(Thread *thread, Class *cls, const Precheck *precheck)
+{
+    if (!cls->def->method_count)
+        return true;
+    Verifier v = {.vm = thread->vm, .def = cls->def, .pool = *cls->def->pool, .thread = thread, .cls = cls};
+    if (cls->setback && !is_past_setback(&v, *cls->setback))
+        return false;
+    allow_steps(&v);
+    if (class_is_dex(cls) ? verify_dex_class(thread, cls, &v.judged) : verify_afresh(&v, precheck))
+        return thread_pace(thread, (uint64_t)(VERIFY_FREE_STEPS - v.steps_left));
+    if (v.missing || v.judged)
+        note_setback(&v);
+    return false;
 }
 
 Precheck *verify_precheck(const VM *vm, const ClassDef *def, VerifyScratch *scratch)
@@ -92,7 +144,9 @@ Precheck *verify_precheck(const VM *vm, const ClassDef *def, VerifyScratch *scra
         scratch->workspace = calloc(1, sizeof *scratch->workspace);
     Workspace *space = scratch->workspace;
     Verifier v = {.vm = vm, .def = def, .pool = *def->pool, .space = space};
-    if (!space || !run(&v))
+    allow_steps(&v);
+    /* Prechecks pile up, so none may be much larger than its class. */
+    if (!space || !run(&v) || space->questions.count > def->file_size)
         return NULL;
     size_t size = space->questions.count * sizeof(Question);
     Precheck *precheck = malloc(sizeof *precheck + size);

@@ -8,6 +8,23 @@
 
 #include "model/vm.h"
 
+/* The steps of work that one class may take, each about one slot compared or copied: this many, and that many
+ * for each byte of the class, up to the most. */
+constexpr int VERIFY_FREE_STEPS = 1 << 22;
+constexpr int VERIFY_STEPS_PER_BYTE = 1024;
+constexpr int MAX_VERIFY_STEPS = 1 << 28;
+/* In any one table. */
+constexpr int MAX_VERIFY_BYTES = 64 << 20;
+
+static inline int64_t verify_allowance(const ClassDef *def)
+{
+    int64_t steps = VERIFY_FREE_STEPS + (int64_t)def->file_size * VERIFY_STEPS_PER_BYTE;
+    return steps < MAX_VERIFY_STEPS ? steps : MAX_VERIFY_STEPS;
+}
+
+/* Says that the class is past one of those. */
+void describe_verify_limit(Buffer *out, const ClassDef *def);
+
 typedef struct Precheck Precheck;
 
 /* Working memory, which one thread may reuse for the classes of one VM. Zero is an empty one. */
@@ -21,7 +38,8 @@ typedef struct VerifyScratch {
 bool verify_class(Thread *thread, Class *cls, const Precheck *precheck);
 
 /* Needs no lock: it touches only the def and the VM's fixed fields. NULL when the class cannot be checked
- * ahead, or is at fault, or memory runs out; verify_class then does all the work and reports the error. */
+ * ahead in a short time, or is at fault, or memory runs out; verify_class then does all the work and reports
+ * the error. */
 Precheck *verify_precheck(const VM *vm, const ClassDef *def, VerifyScratch *scratch);
 /* Takes NULL too. */
 void precheck_free(Precheck *precheck);
