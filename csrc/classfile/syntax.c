@@ -2,8 +2,7 @@
 
 #include "base/hash.h"
 #include "base/unicode.h"
-
-enum { MAX_DIMENSIONS = 255 };
+#include "model/descriptor.h"
 
 /* The characters that end an unqualified name (JVMS 4.2.2). */
 enum { ENDS_ANY_NAME = 1, ENDS_METHOD_NAME = 2 };

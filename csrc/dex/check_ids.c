@@ -1,6 +1,7 @@
 /* The tables of strings, types, protos, members, method handles and call sites, each before its users. */
 #include "base/unicode.h"
 #include "dex/check.h"
+#include "model/descriptor.h"
 
 /* By UTF-16 units. Modified UTF-8 has the same order but for NUL, which alone starts with C0. */
 static bool string_precedes(const uint8_t *a, const uint8_t *b)
@@ -70,7 +71,7 @@ static bool is_descriptor(Text text)
     size_t dimensions = 0;
     while (take_character(&text, '['))
         dimensions++;
-    if (dimensions > 255)
+    if (dimensions > MAX_DIMENSIONS)
         return false;
     if (!take_character(&text, 'L'))
         return text.length == 1 && strchr(dimensions ? "ZBSCIJFD" : "ZBSCIJFDV", *text.data);

@@ -22,6 +22,7 @@ typedef struct Builder {
     uint32_t mask;
     Method **vtable; /* with room for every selector twice */
     uint32_t length;
+    Effort effort;
 } Builder;
 
 static Selector *find_selector(const Builder *builder, const MethodDef *def)
@@ -101,6 +102,9 @@ static void place_own_methods(Builder *builder)
 /* Chooses between an interface's method that holds a slot and `rival`, from an interface new to the class. */
 static Method *reselect(Builder *builder, Method *holder, Method *rival)
 {
+    builder->thread->vm->steps += rival->owner->all_interface_count + holder->owner->all_interface_count;
+    if (!charge_effort(builder->thread, builder->cls, &builder->effort))
+        return NULL;
     if (!holder->conflict) {
         if (class_implements(rival->owner, holder->owner))
             return rival;
@@ -116,10 +120,13 @@ static Method *reselect(Builder *builder, Method *holder, Method *rival)
         return holder;
     Method conflict = *found.first;
     conflict.conflict = true;
-    return arena_copy(&builder->cls->loader->arena, &conflict, sizeof conflict);
+    Method *kept = arena_copy(&builder->cls->loader->arena, &conflict, sizeof conflict);
+    if (!kept)
+        fail_no_memory(&builder->thread->error);
+    return kept;
 }
 
-/* The open slot for an interface's method, or NO_SLOT when memory runs out. */
+/* The open slot for an interface's method, or NO_SLOT with an error. */
 static uint32_t place_interface_method(Builder *builder, Method *method)
 {
     Selector *selector = find_selector(builder, method->def);
@@ -148,14 +155,14 @@ static bool build_itable(Builder *builder)
     const uint32_t **itable =
         (const uint32_t **)arena_alloc(arena, cls->all_interface_count * sizeof *itable);
     if (!itable)
-        return false;
+        return fail_no_memory(&builder->thread->error);
     for (uint32_t i = 0; cls->itable && i < builder->inherited_interfaces; i++)
         itable[i] = cls->itable[i];
     for (uint32_t i = builder->inherited_interfaces; i < cls->all_interface_count; i++) {
         Class *interface = cls->all_interfaces[i];
         uint32_t *slots = arena_alloc(arena, interface->def->method_count * sizeof *slots);
         if (!slots)
-            return false;
+            return fail_no_memory(&builder->thread->error);
         for (uint32_t j = 0; j < interface->def->method_count; j++) {
             bool is_virtual = method_is_virtual(&interface->methods[j]);
             slots[j] = is_virtual ? place_interface_method(builder, &interface->methods[j]) : NO_SLOT;
@@ -178,9 +185,8 @@ static bool build(Builder *builder)
         add_selectors(builder, cls->all_interfaces[i]);
     inherit_slots(builder);
     place_own_methods(builder);
-    if (!build_itable(builder))
-        return fail_no_memory(&builder->thread->error);
-    if (!constrain_overrides(builder->thread, cls, builder->vtable))
+    if (!build_itable(builder) ||
+        !constrain_overrides(builder->thread, cls, builder->vtable, &builder->effort))
         return false;
     cls->vtable = (Method **)arena_copy(&cls->loader->arena, (void *)builder->vtable,
                                         builder->length * sizeof(Method *));
@@ -198,19 +204,24 @@ bool prepare_dispatch(Thread *thread, Class *cls)
     Builder builder = {.thread = thread,
                        .cls = cls,
                        .inherited_interfaces = super ? super->all_interface_count : 0,
-                       .length = cls->vtable_length};
+                       .length = cls->vtable_length,
+                       .effort = effort_begin(thread->vm)};
     size_t most = 0, capacity = 8;
     for (uint32_t i = 0; i < cls->def->method_count; i++)
         most += method_is_virtual(&cls->methods[i]);
     if (!most && builder.inherited_interfaces == cls->all_interface_count) {
         cls->itable = super ? super->itable : NULL;
-        return thread->vm->feature > 8 || constrain_overrides(thread, cls, cls->vtable);
+        return thread->vm->feature > 8 || constrain_overrides(thread, cls, cls->vtable, &builder.effort);
     }
     for (uint32_t i = builder.inherited_interfaces; i < cls->all_interface_count; i++)
         most += cls->all_interfaces[i]->def->method_count;
     if (most + builder.length > MAX_VTABLE_LENGTH)
         return fail(&thread->error, ERROR_LIMIT, "~%s has more than %d virtual methods", cls->name->text,
                     MAX_VTABLE_LENGTH);
+    size_t bytes = (most + builder.length + cls->all_interface_count) * sizeof(Method *);
+    if (!charge_table_bytes(thread, cls, bytes))
+        return false;
+    thread->vm->steps += most + builder.length;
     while (capacity < 2 * most)
         capacity *= 2;
     builder.mask = (uint32_t)capacity - 1;
@@ -221,6 +232,11 @@ bool prepare_dispatch(Thread *thread, Class *cls)
     builder.vtable = (Method **)(builder.selectors + capacity);
     bool ok = build(&builder);
     free(builder.selectors);
+    /* It may be tried any number of times. */
+    if (!ok && thread->error->kind != ERROR_LIMIT) {
+        cls->loader->table_bytes -= bytes;
+        cls->loader->table_steps -= builder.effort.charged - builder.effort.start;
+    }
     return ok;
 }
 
@@ -228,6 +244,7 @@ Method *select_for_interface(Class *cls, Method *holder)
 {
     /* An old class leaves a package-private method in its slot, but its own still answers the interface. */
     for (; is_package_private(holder) && cls != holder->owner; cls = cls->super) {
+        cls->loader->vm->steps++;
         Method *nearer = class_declared_method(cls, holder->def->name, holder->def->descriptor);
         if (nearer && method_is_virtual(nearer))
             return nearer;

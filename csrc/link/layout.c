@@ -1,5 +1,6 @@
 #include "link/layout.h"
 
+#include "loader/inheritance.h"
 #include "model/descriptor.h"
 
 /* A gap comes only from aligning a field, and best fit leaves at most one of each size. */
@@ -11,6 +12,7 @@ typedef struct Gap {
 
 typedef struct Layout {
     uint32_t end;
+    uint32_t references_end; /* the same, when the last field is a reference */
     uint32_t gap_count;
     Gap gaps[MAX_GAPS];
 } Layout;
@@ -26,12 +28,18 @@ static void add_gap(Layout *layout, uint32_t start, uint32_t end)
         layout->gaps[layout->gap_count++] = (Gap){start, end};
 }
 
+/* Of two gaps of one size, HotSpot takes the later. */
+static bool is_better(const Gap *gap, const Gap *other)
+{
+    uint32_t size = gap->end - gap->start, other_size = other->end - other->start;
+    return size < other_size || (size == other_size && gap->start > other->start);
+}
+
 static uint32_t place(Layout *layout, uint32_t size)
 {
     Gap *best = NULL;
     for (Gap *gap = layout->gaps; gap < layout->gaps + layout->gap_count; gap++)
-        if (align(gap->start, size) + size <= gap->end &&
-            (!best || gap->end - gap->start < best->end - best->start))
+        if (align(gap->start, size) + size <= gap->end && (!best || is_better(gap, best)))
             best = gap;
     Gap taken = best ? *best : (Gap){layout->end, 0};
     uint32_t offset = align(taken.start, size);
@@ -45,7 +53,9 @@ static uint32_t place(Layout *layout, uint32_t size)
 }
 
 /* Fields are placed by rank: primitive ones of 8, 4, 2 and 1 bytes, then references. */
-enum { REFERENCE_RANK = 4 };
+enum { REFERENCE_RANK = 4, RANK_COUNT };
+/* The first release that keeps references next to those of the superclass. */
+constexpr int JOINS_REFERENCES = 25;
 
 static unsigned rank_of(const FieldDef *def)
 {
@@ -60,7 +70,10 @@ static uint32_t place_fields(Class *cls, Layout *instance, Layout *statics)
     unsigned ranks = 0;
     for (uint32_t i = 0; i < count; i++)
         ranks |= 1U << rank_of(&cls->def->fields[i]);
-    for (unsigned rank = 0; rank <= REFERENCE_RANK; rank++) {
+    bool references_first =
+        cls->loader->vm->feature >= JOINS_REFERENCES && instance->references_end == instance->end;
+    for (unsigned turn = 0; turn < RANK_COUNT; turn++) {
+        unsigned rank = (turn + (references_first ? REFERENCE_RANK : 0)) % RANK_COUNT;
         for (uint32_t i = 0; (ranks >> rank & 1) && i < count; i++) {
             const FieldDef *def = &cls->def->fields[i];
             if (rank_of(def) != rank)
@@ -68,22 +81,29 @@ static uint32_t place_fields(Class *cls, Layout *instance, Layout *statics)
             bool is_static = def->flags & ACC_STATIC;
             cls->fields[i].offset =
                 place(is_static ? statics : instance, kind_size(def->descriptor->text[0]));
-            references += !is_static && rank == REFERENCE_RANK;
+            if (is_static || rank != REFERENCE_RANK)
+                continue;
+            references++;
+            if (cls->fields[i].offset + kind_size('L') == instance->end)
+                instance->references_end = instance->end;
         }
     }
     return references;
 }
 
-static bool map_references(Class *cls, uint32_t added)
+static bool map_references(Thread *thread, Class *cls, uint32_t added)
 {
     uint32_t count = cls->super ? cls->super->reference_count : 0;
     cls->reference_offsets = cls->super ? cls->super->reference_offsets : NULL;
     cls->reference_count = count + added;
     if (!added)
         return true;
-    uint32_t *offsets = arena_alloc(&cls->loader->arena, cls->reference_count * sizeof *offsets);
-    if (!offsets)
+    size_t size = cls->reference_count * sizeof(uint32_t);
+    if (!charge_table_bytes(thread, cls, size))
         return false;
+    uint32_t *offsets = arena_alloc(&cls->loader->arena, size);
+    if (!offsets)
+        return fail_no_memory(&thread->error);
     if (cls->reference_offsets)
         memcpy(offsets, cls->reference_offsets, count * sizeof *offsets);
     for (uint32_t i = 0; i < cls->def->field_count; i++)
@@ -128,7 +148,7 @@ static ObjectRole role_of(const Class *cls)
     return cls->super ? (ObjectRole)cls->super->role : OBJECT_PLAIN;
 }
 
-static bool lay_out(Class *cls)
+static bool lay_out(Thread *thread, Class *cls)
 {
     static const Layout header_only = {.end = OBJECT_HEADER_SIZE};
     Arena *arena = &cls->loader->arena;
@@ -139,13 +159,15 @@ static bool lay_out(Class *cls)
     if (cls->role >= OBJECT_MIRROR && cls->depth == 1)
         place(&instance, sizeof(void *));
     uint32_t references = place_fields(cls, &instance, &statics);
+    if (!map_references(thread, cls, references))
+        return false;
     if (memcmp(&instance, layout, sizeof instance) != 0)
         layout = arena_copy(arena, &instance, sizeof instance);
     cls->instance_size = align(instance.end, OBJECT_ALIGNMENT);
     cls->statics_size = statics.end;
     cls->statics = statics.end ? arena_alloc(arena, statics.end) : NULL;
-    if (!layout || (statics.end && !cls->statics) || !map_references(cls, references))
-        return false;
+    if (!layout || (statics.end && !cls->statics))
+        return fail_no_memory(&thread->error);
     for (uint32_t i = 0; cls->statics && i < cls->def->field_count; i++)
         if (cls->def->fields[i].constant)
             store_constant(cls, &cls->fields[i]);
@@ -159,8 +181,8 @@ bool prepare_fields(Thread *thread, Class *cls)
         Class *highest = cls;
         while (highest->super && !highest->super->layout)
             highest = highest->super;
-        if (!lay_out(highest))
-            return fail_no_memory(&thread->error);
+        if (!lay_out(thread, highest))
+            return false;
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* Where fields go (JVMS 5.4.2). Instances are laid out as HotSpot lays them out with compressed pointers:
  * a 12-byte header, primitive fields from the largest down, then 4-byte references, each in the smallest gap
- * that holds it, a superclass's gaps included. */
+ * that holds it, a superclass's gaps included. From JDK 25 on, references come first in a class whose
+ * superclass ends in one. */
 #ifndef LINK_LAYOUT_H
 #define LINK_LAYOUT_H
 

@@ -43,7 +43,7 @@ static bool advance(Thread *thread, Class *cls, ClassState goal, Prechecks *prec
     /* The verifier gives up the lock when it loads, so another thread may be ahead by now. */
     if (ok && cls->state < STATE_VERIFIED)
         cls->state = STATE_VERIFIED;
-    ok = ok && (cls->state >= goal || prepare(thread, cls));
+    ok = ok && (cls->state >= goal || prepare(thread, cls)) && thread_pace(thread, 0);
     if (!ok)
         error_in_class(thread->error, cls);
     return ok;

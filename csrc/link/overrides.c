@@ -10,6 +10,7 @@ typedef struct Preparation {
     Thread *thread;
     Class *cls;
     Method *const *vtable;
+    Effort *effort;
     bool binds_stubs; /* only JDK 8 constrains a stub that overrides */
 } Preparation;
 
@@ -19,6 +20,12 @@ typedef struct Override {
     const Class *mine, *theirs;
     bool in_itable;
 } Override;
+
+static bool spend(const Preparation *preparation, uint64_t steps)
+{
+    preparation->thread->vm->steps += steps;
+    return charge_effort(preparation->thread, preparation->cls, preparation->effort);
+}
 
 static bool fail_override(const Preparation *preparation, Override override, const Symbol *type)
 {
@@ -60,7 +67,8 @@ static bool fail_override(const Preparation *preparation, Override override, con
 static bool constrain_override(const Preparation *preparation, Override override)
 {
     const Symbol *type;
-    return constrain_descriptor(preparation->thread, override.def->descriptor, override.mine->loader,
+    return spend(preparation, override.def->descriptor->length) &&
+           constrain_descriptor(preparation->thread, override.def->descriptor, override.mine->loader,
                                 override.theirs->loader, &type) &&
            (!type || fail_override(preparation, override, type));
 }
@@ -86,6 +94,8 @@ static bool constrain_vtable(const Preparation *preparation)
         const Method *selected = preparation->vtable[slot], *overridden = super->vtable[slot];
         if (selected == overridden && !preparation->binds_stubs)
             continue;
+        if (!spend(preparation, cls->depth))
+            return false;
         bool stub = is_stub_in(cls, selected);
         bool only_promised = class_is_interface(selected->owner) && (selected->def->flags & ACC_ABSTRACT);
         if (stub ? !preparation->binds_stubs : selected == overridden || only_promised)
@@ -128,6 +138,8 @@ static bool constrain_itable(const Preparation *preparation, uint32_t position, 
 {
     const Class *cls = preparation->cls, *interface = cls->all_interfaces[position];
     for (uint32_t i = 0; i < interface->def->method_count; i++) {
+        if (!spend(preparation, 1))
+            return false;
         const Method *selected = itable_entry(preparation, position, i);
         if (!selected)
             continue;
@@ -149,11 +161,16 @@ static bool constrain_interface_stubs(const Preparation *preparation, uint32_t p
 {
     Class *const *interfaces = preparation->cls->all_interfaces;
     Class *heir = interfaces[position];
-    for (uint32_t i = 0; heir->has_defaults && heir->all_interface_count && i < position; i++)
-        if (interfaces[i]->loader != heir->loader && interfaces[i]->loader->role != ROLE_BOOT &&
-            class_implements(heir, interfaces[i]) && !constrain_itable(preparation, i, heir))
+    if (!heir->has_defaults || !heir->all_interface_count)
+        return true;
+    for (uint32_t i = 0; i < position; i++) {
+        if (interfaces[i]->loader == heir->loader || interfaces[i]->loader->role == ROLE_BOOT)
+            continue;
+        if (!spend(preparation, heir->all_interface_count) ||
+            (class_implements(heir, interfaces[i]) && !constrain_itable(preparation, i, heir)))
             return false;
-    return true;
+    }
+    return spend(preparation, position);
 }
 
 /* Whether all its supertypes but Object have its loader. */
@@ -168,11 +185,11 @@ static bool has_one_loader(const Class *cls)
     return true;
 }
 
-bool constrain_overrides(Thread *thread, Class *cls, Method *const *vtable)
+bool constrain_overrides(Thread *thread, Class *cls, Method *const *vtable, Effort *effort)
 {
     if (!cls->super || has_one_loader(cls))
         return true;
-    Preparation preparation = {thread, cls, vtable, thread->vm->feature <= 8 && cls->has_defaults};
+    Preparation preparation = {thread, cls, vtable, effort, thread->vm->feature <= 8 && cls->has_defaults};
     if (!constrain_vtable(&preparation))
         return false;
     for (uint32_t i = 0; i < cls->all_interface_count; i++)

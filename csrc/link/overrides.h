@@ -2,9 +2,9 @@
 #ifndef LINK_OVERRIDES_H
 #define LINK_OVERRIDES_H
 
-#include "model/loader.h"
+#include "loader/inheritance.h"
 
 /* `vtable` is the one that `cls` is about to get; its itable is set already. Loads nothing. */
-bool constrain_overrides(Thread *thread, Class *cls, Method *const *vtable);
+bool constrain_overrides(Thread *thread, Class *cls, Method *const *vtable, Effort *effort);
 
 #endif

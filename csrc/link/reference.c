@@ -4,6 +4,7 @@
 #include "link/resolve.h"
 #include "link/select.h"
 #include "loader/describe.h"
+#include "loader/thread.h"
 
 bool is_reference(const Pool *pool, Opcode opcode, uint32_t index)
 {
@@ -81,6 +82,8 @@ bool link_reference(Thread *thread, const Method *user, Opcode opcode, uint32_t 
 {
     Class *from = user->owner;
     *target = (Target){};
+    if (!thread_pace(thread, 1))
+        return false;
     switch (pool_tag(from->def->pool, index)) {
     case TAG_CLASS:
         target->cls = resolve_class(thread, from, index);

@@ -94,7 +94,7 @@ static bool misses_itable(const VM *vm, Class *receiver, const Method *selected)
     for (Class *super = receiver->super; super; super = super->super)
         if (class_has_stub(super, name, descriptor))
             return true;
-    return !own_interfaces_bring(receiver, name, descriptor);
+    return !class_interfaces_bring(receiver, name, descriptor);
 }
 
 /* HotSpot's search for an interface's method starts afresh above each static one, and so meets a stub there

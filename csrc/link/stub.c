@@ -2,17 +2,6 @@
 
 #include "model/loader.h"
 
-bool own_interfaces_bring(Class *cls, const Symbol *name, const Symbol *descriptor)
-{
-    for (uint32_t i = 0; i < cls->interface_count; i++) {
-        const Method *own = class_declared_method(cls->interfaces[i], name, descriptor);
-        if ((own && method_is_virtual(own)) ||
-            class_find_interface_methods(cls->interfaces[i], name, descriptor).any)
-            return true;
-    }
-    return false;
-}
-
 static bool lacks_single_default(Class *cls, const Symbol *name, const Symbol *descriptor)
 {
     InterfaceMethods found = class_find_interface_methods(cls, name, descriptor);
@@ -24,20 +13,21 @@ bool jdk8_considers_stub(Class *cls, const Symbol *name, const Symbol *descripto
     const Method *nearest = class_find_method(cls, name, descriptor);
     bool hidden = nearest && (nearest->def->flags & (ACC_PRIVATE | ACC_STATIC)) == ACC_PRIVATE;
     for (Class *super = cls->super; super && super->has_defaults; super = super->super) {
-        if (!own_interfaces_bring(super, name, descriptor))
+        if (!class_interfaces_bring(super, name, descriptor))
             continue;
         if (!hidden)
             return true;
         if (lacks_single_default(super, name, descriptor))
             return false;
     }
-    return (nearest && !hidden && nearest->owner != cls) || own_interfaces_bring(cls, name, descriptor);
+    return (nearest && !hidden && nearest->owner != cls) || class_interfaces_bring(cls, name, descriptor);
 }
 
 bool class_has_stub(Class *cls, const Symbol *name, const Symbol *descriptor)
 {
     if (!cls->has_defaults || class_declared_method(cls, name, descriptor))
         return false;
+    cls->loader->vm->steps += cls->depth;
     for (Class *ancestor = cls->super; ancestor; ancestor = ancestor->super) {
         const Method *method = class_declared_method(ancestor, name, descriptor);
         if (method && method_is_virtual(method) &&

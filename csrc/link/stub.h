@@ -9,9 +9,6 @@
 
 bool class_has_stub(Class *cls, const Symbol *name, const Symbol *descriptor);
 
-/* Whether the interfaces that `cls` itself lists declare or inherit such an instance method. */
-bool own_interfaces_bring(Class *cls, const Symbol *name, const Symbol *descriptor);
-
 /* JDK 8 considers a stub where a class's own interfaces bring the method, and again in each subclass, until a
  * private method hides the stub. It also does so below a static method. */
 bool jdk8_considers_stub(Class *cls, const Symbol *name, const Symbol *descriptor);

@@ -4,6 +4,7 @@
 #include "loader/constraints.h"
 #include "loader/describe.h"
 #include "loader/dex_path.h"
+#include "loader/inheritance.h"
 #include "loader/loader.h"
 #include "loader/supertypes.h"
 #include "loader/thread.h"
@@ -112,6 +113,8 @@ static Class *publish(Thread *thread, const Class *draft)
     if (!hidden && !check_recordable(thread, loader, draft))
         return NULL;
     size_t direct = draft->interface_count, all = owns_all_interfaces(draft) ? draft->all_interface_count : 0;
+    if (all && !charge_table_bytes(thread, draft, all * sizeof(Class *)))
+        return NULL;
     bool room = table_reserve(&loader->recorded, loader->recorded.count + 1) &&
                 VECTOR_RESERVE(&loader->defined, loader->defined.count + 1);
     Class *cls = !room ? NULL
@@ -137,6 +140,7 @@ static Class *publish(Thread *thread, const Class *draft)
     loader->defined.items[loader->defined.count++] = cls;
     cls->package->sealing_settled |= thread->vm->feature > 8;
     thread->vm->stats.classes_loaded++;
+    loader->class_bytes += def->file_size;
     thread->vm->stats.bytes_loaded += def->file_size;
     trace_event(thread, "define", symbol_text(cls->name), loader);
     return cls;

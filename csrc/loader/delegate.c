@@ -5,9 +5,16 @@
 #include "loader/describe.h"
 #include "loader/dex_path.h"
 #include "loader/loader.h"
+#include "loader/misses.h"
 #include "loader/search.h"
 #include "loader/thread.h"
 #include "loader/trace.h"
+
+static Class *call_hook(Thread *thread, LoaderHook *hook, Loader *loader, Text request)
+{
+    misses_forget(thread);
+    return hook(thread, loader, request);
+}
 
 /* Runs a loader's findClass, or defines `entry`, while no other thread does so for the same name. */
 static Class *find_exclusively(Thread *thread, Loader *loader, Text request, const Entry *entry)
@@ -19,7 +26,7 @@ static Class *find_exclusively(Thread *thread, Loader *loader, Text request, con
     if (!cls) {
         uint64_t start = thread->finding++ ? 0 : os_now();
         cls = entry ? define_from_entry(thread, loader, request, entry)
-                    : loader->find_class(thread, loader, request);
+                    : call_hook(thread, loader->find_class, loader, request);
         if (!--thread->finding)
             thread->vm->stats.find_class_time += os_now() - start;
     }
@@ -110,11 +117,11 @@ Class *loader_ask(Thread *thread, Loader *loader, Text request)
     if (!loader->load_class)
         return loader_delegate(thread, loader, request);
     if (loader->made_in_java)
-        return loader->load_class(thread, loader, request);
+        return call_hook(thread, loader->load_class, loader, request);
     Claim claim;
     if (!claim_acquire(thread, &claim, loader, request))
         return NULL;
-    Class *cls = loader->load_class(thread, loader, request);
+    Class *cls = call_hook(thread, loader->load_class, loader, request);
     claim_release(thread->vm, &claim);
     return cls;
 }

@@ -78,7 +78,7 @@ static bool replace_resources(Loader *loader, Text paths, Error **error)
         classpath_close(loader->path);
     }
     /* Android ignores a manifest's Class-Path and a jar's signatures here, as a boot path does. */
-    loader->path = classpath_new(loader->vm->feature, true, &loader->vm->warnings);
+    loader->path = classpath_new(jdk_release(loader->vm->jdk), true, &loader->vm->warnings);
     bool ok = loader->path || fail_no_memory(error);
     while (ok && paths.length)
         ok = classpath_add(loader->path, take_string(&paths), error);

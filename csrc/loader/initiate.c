@@ -4,11 +4,12 @@
 #include "loader/describe.h"
 #include "loader/dex_path.h"
 #include "loader/loader.h"
+#include "loader/misses.h"
 #include "loader/supertypes.h"
 #include "loader/thread.h"
 #include "model/descriptor.h"
 
-enum { MAX_DIMENSIONS = 255, MAX_NAME_LENGTH = 65535 };
+constexpr size_t MAX_NAME_LENGTH = 65535;
 
 static const ClassDef no_members;
 
@@ -93,22 +94,33 @@ static Class *initiate(Thread *thread, Loader *loader, Text request)
     return record_class(loader, cls) || fail_no_memory(&thread->error) ? cls : NULL;
 }
 
+/* The same, unless the outcome is known. */
+static Class *initiate_once(Thread *thread, Loader *loader, Text request)
+{
+    const Symbol *name = symbol_find(thread->vm->symbols, request);
+    if (!name)
+        return initiate(thread, loader, request);
+    Class *cls = loader_recorded(loader, name);
+    if (cls)
+        return cls;
+    unsigned upsets = thread->upsets;
+    if (check_not_circular(thread, loader, name)) {
+        if (miss_recall(thread, loader, name))
+            return NULL;
+        cls = initiate(thread, loader, request);
+    }
+    if (!cls)
+        miss_remember(thread, loader, name, upsets);
+    return cls;
+}
+
 /* The same for a name that may be an array's, which is then well formed. */
 static Class *initiate_type(Thread *thread, Loader *loader, Text name)
 {
-    size_t dimensions = 0;
-    while (name.data[dimensions] == '[')
-        dimensions++;
-    Text element = name_element(name);
-    Class *cls;
-    if (dimensions && name.data[dimensions] != 'L') {
-        cls = vm_primitive(thread, name.data[dimensions]);
-    } else {
-        const Symbol *symbol = symbol_find(thread->vm->symbols, element);
-        cls = symbol ? loader_recorded(loader, symbol) : NULL;
-        if (!cls && (!symbol || check_not_circular(thread, loader, symbol)))
-            cls = initiate(thread, loader, element);
-    }
+    size_t dimensions = name_dimensions(name);
+    Class *cls = dimensions && name.data[dimensions] != 'L'
+                     ? vm_primitive(thread, name.data[dimensions])
+                     : initiate_once(thread, loader, name_element(name));
     while (cls && dimensions--)
         cls = class_array_of(thread, cls);
     return cls;
@@ -153,9 +165,7 @@ Class *loader_load_for(Thread *thread, const Class *from, Symbol *name)
 
 bool is_plausible_name(Text name)
 {
-    size_t dimensions = 0;
-    while (dimensions < name.length && name.data[dimensions] == '[')
-        dimensions++;
+    size_t dimensions = name_dimensions(name);
     if (dimensions == name.length || dimensions > MAX_DIMENSIONS || name.length > MAX_NAME_LENGTH ||
         text_contains(name, '.'))
         return false;

@@ -79,7 +79,8 @@ ClassPath *loader_path(Loader *loader, Error **error)
 {
     loader->vm->path_changes++;
     if (!loader->path)
-        loader->path = classpath_new(loader->vm->feature, loader->role == ROLE_BOOT, &loader->vm->warnings);
+        loader->path =
+            classpath_new(jdk_release(loader->vm->jdk), loader->role == ROLE_BOOT, &loader->vm->warnings);
     if (!loader->path)
         fail_no_memory(error);
     return loader->path;

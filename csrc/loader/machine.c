@@ -27,7 +27,8 @@ static bool open_jdk(VM *vm, const VmOptions *options, Error **error)
     vm->jdk = jdk_open(options->java_home, &options->jdk, &vm->warnings, error);
     if (!vm->jdk)
         return false;
-    vm->feature = jdk_feature(vm->jdk);
+    vm->feature = jdk_release(vm->jdk).feature;
+    vm->quarter = jdk_release(vm->jdk).quarter;
     vm->boot = loader_new(vm, NULL, NULL, "boot", error);
     vm->platform = vm->boot ? loader_new(vm, vm->boot, NULL, "platform", error) : NULL;
     vm->app = vm->platform ? loader_new(vm, vm->platform, NULL, "app", error) : NULL;

@@ -4,6 +4,7 @@
 #include "loader/dex_path.h"
 #include "loader/loader.h"
 #include "loader/machine.h"
+#include "loader/thread.h"
 
 /* The name of the file that holds a class, in the VM's workbench. */
 static bool class_file_name(Thread *thread, Text request, Text *name)
@@ -11,7 +12,8 @@ static bool class_file_name(Thread *thread, Text request, Text *name)
     Buffer *file = &thread->vm->workbench->file;
     buffer_clear(file);
     unicode_append_standard(file, request);
-    for (char *dot = file->data; !file->failed && (dot = strchr(dot, '.'));)
+    for (char *dot = file->data;
+         !file->failed && (dot = memchr(dot, '.', (size_t)(file->data + file->length - dot)));)
         *dot = '/';
     buffer_append(file, TEXT(".class"));
     *name = buffer_text(file);
@@ -173,6 +175,12 @@ bool search_files(Thread *thread, Loader *loader, Text name, Wanted wanted, Entr
            (!entry.source || VECTOR_PUSH(entries, entry) || fail_no_memory(&thread->error));
 }
 
+static bool pace_listing(void *thread)
+{
+    constexpr uint64_t STEPS_FOR_A_FILE = 1024;
+    return thread_pace(thread, STEPS_FOR_A_FILE);
+}
+
 bool loader_source(Thread *thread, Loader *loader, size_t position, const Source **source, FileList *files)
 {
     Jdk *jdk = thread->vm->jdk;
@@ -196,8 +204,10 @@ bool loader_source(Thread *thread, Loader *loader, size_t position, const Source
         return true;
     }
     position -= dex_count;
-    return !loader->path || (classpath_source(loader->path, position, source, &thread->error) &&
-                             (!*source || classpath_files(loader->path, *source, files, &thread->error)));
+    return !loader->path ||
+           (classpath_source(loader->path, position, source, &thread->error) &&
+            (!*source ||
+             classpath_files(loader->path, *source, (Pacer){pace_listing, thread}, files, &thread->error)));
 }
 
 bool loader_takes_classes(const Loader *loader, const Source *source)

@@ -25,8 +25,23 @@ bool check_not_circular(Thread *thread, const Loader *loader, const Symbol *name
     return true;
 }
 
+const Class *class_awaiting_supertype(const Thread *thread)
+{
+    return thread->loads ? thread->loads->draft : NULL;
+}
+
+bool is_awaiting_supertype(const Thread *thread, Text name)
+{
+    const Symbol *symbol = symbol_find(thread->vm->symbols, name);
+    const Load *load = symbol && symbol->deriving ? thread->loads : NULL;
+    while (load && load->draft->name != symbol)
+        load = load->outer;
+    return load;
+}
+
 static bool fail_too_deep(Thread *thread, const Class *draft, uint32_t height)
 {
+    thread->upsets++;
     if (thread->loads)
         thread->loads->height = height;
     return fail(&thread->error, ERROR_LIMIT, "~%s is in a chain of more than %d supertypes",
@@ -71,7 +86,7 @@ static Class *load_supertype(Thread *thread, const Class *draft, Symbol *name, c
         remember_too_deep(thread, &load, name);
     if (!supertype && !thread->error->details[DETAIL_CLASS] && !thread->error->foreign)
         error_note(thread->error, "~%s is needed as a %s ~%s", name->text, relation, draft->name->text);
-    return supertype;
+    return supertype && thread_pace(thread, supertype->def->file_size) ? supertype : NULL;
 }
 
 /* Fails with a message about `draft` and a supertype, which `format` takes in that order. */
@@ -249,6 +264,7 @@ static void fail_dex_override(Thread *thread, const Class *draft, const MethodDe
 
 static bool check_final_override(Thread *thread, const Class *draft, const MethodDef *def)
 {
+    thread->vm->steps += draft->super ? draft->super->depth : 0;
     for (Class *ancestor = draft->super; ancestor; ancestor = ancestor->super) {
         const Method *method =
             ancestor->has_final_methods ? class_declared_method(ancestor, def->name, def->descriptor) : NULL;
@@ -317,6 +333,7 @@ static bool gather_interfaces(Thread *thread, Class *draft)
         for (uint32_t j = 0; direct->visit != visit && j < direct->all_interface_count; j++)
             add_once(all, &count, direct->all_interfaces[j], visit);
         add_once(all, &count, direct, visit);
+        thread->vm->steps += direct->all_interface_count;
     }
     if (count == inherited || count > MAX_SUPERINTERFACES) {
         free((void *)all);

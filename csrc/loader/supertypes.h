@@ -8,6 +8,10 @@
 /* Fails with a ClassCircularityError if this thread is loading the supertypes of that very class. */
 bool check_not_circular(Thread *thread, const Loader *loader, const Symbol *name);
 
+/* The innermost class whose supertypes this thread is loading, or NULL; and whether any has that name. */
+const Class *class_awaiting_supertype(const Thread *thread);
+bool is_awaiting_supertype(const Thread *thread, Text name);
+
 /* `draft` is a class under construction, with its name, def, loader, package and flags, and room for its
  * direct interfaces. These fill in its interfaces and its superclass. */
 bool load_interfaces(Thread *thread, Class *draft);

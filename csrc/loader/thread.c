@@ -1,6 +1,7 @@
 #include "loader/thread.h"
 
 #include "base/os.h"
+#include "loader/misses.h"
 
 enum {
     POLL_INTERVAL = 20 * 1000 * 1000, /* nanoseconds, as are the next two */
@@ -194,6 +195,7 @@ Thread *thread_enter(VM *vm, Thread *fresh)
     Thread *thread = find_thread(vm, fresh->id);
     if (thread) {
         thread->nested++;
+        misses_forget(thread);
         return thread;
     }
     fresh->next = vm->threads;
@@ -222,6 +224,7 @@ void thread_leave(Thread *thread, const Thread *fresh)
     } else {
         thread->nested--;
     }
+    misses_forget(thread);
     thread_unlock(thread);
 }
 
@@ -261,6 +264,7 @@ bool thread_check_stack(Thread *thread)
         thread->stack_end = os_stack_end();
     if (here > thread->stack_end + (thread->throwing ? STACK_RESERVE / 2 : STACK_RESERVE))
         return true;
+    thread->upsets++;
     if (thread->java)
         return fail(&thread->error, ERROR_STACK_OVERFLOW, "%s", "");
     return fail(&thread->error, ERROR_LIMIT, "class loading is nested too deeply for this thread's stack");

@@ -80,39 +80,83 @@ Method *class_declared_method(Class *cls, const Symbol *name, const Symbol *desc
     return found ? &cls->methods[found - 1] : NULL;
 }
 
-/* Searches `cls` and its superinterfaces, each once however many paths lead to it. */
-static Field *find_field_once(Class *cls, const Symbol *name, const Symbol *descriptor, uint64_t visit)
+typedef void *MemberFinder(Class *cls, const Symbol *name, const Symbol *descriptor);
+
+/* Searches the superinterfaces of `cls`, depth first, each once however many paths lead to it. A hierarchy
+ * can be too high for the C stack of a small thread, were this to recurse. */
+static void *search_interfaces(const Class *cls, MemberFinder *find, const Symbol *name,
+                               const Symbol *descriptor, uint64_t visit)
 {
-    if (cls->visit == visit)
-        return NULL;
-    cls->visit = visit;
-    Field *field = class_declared_field(cls, name, descriptor);
-    for (uint32_t i = 0; !field && i < cls->interface_count; i++)
-        field = find_field_once(cls->interfaces[i], name, descriptor, visit);
-    return field;
+    struct {
+        Class **next, **end;
+    } path[cls->height + 2];
+    size_t depth = 0;
+    path[0].next = cls->interfaces;
+    path[0].end = cls->interfaces + cls->interface_count;
+    for (;;) {
+        while (depth && path[depth].next == path[depth].end)
+            depth--;
+        if (path[depth].next == path[depth].end)
+            return NULL;
+        Class *interface = *path[depth].next++;
+        cls->loader->vm->steps++;
+        if (interface->visit == visit)
+            continue;
+        interface->visit = visit;
+        void *member = find(interface, name, descriptor);
+        if (member)
+            return member;
+        path[++depth].next = interface->interfaces;
+        path[depth].end = interface->interfaces + interface->interface_count;
+    }
+}
+
+static void *find_field(Class *cls, const Symbol *name, const Symbol *descriptor)
+{
+    return class_declared_field(cls, name, descriptor);
+}
+
+static void *find_virtual_method(Class *cls, const Symbol *name, const Symbol *descriptor)
+{
+    Method *method = class_declared_method(cls, name, descriptor);
+    return method && method_is_virtual(method) ? method : NULL;
 }
 
 Field *class_find_field(Class *cls, const Symbol *name, const Symbol *descriptor)
 {
     uint64_t visit = ++cls->loader->vm->visit;
     Field *field = NULL;
-    for (; cls && !field; cls = cls->super)
-        field = find_field_once(cls, name, descriptor, visit);
+    for (; cls && !field; cls = cls->super) {
+        cls->loader->vm->steps++;
+        field = class_declared_field(cls, name, descriptor);
+        if (!field && cls->interface_count)
+            field = search_interfaces(cls, find_field, name, descriptor, visit);
+    }
     return field;
 }
 
 Method *class_find_method(Class *cls, const Symbol *name, const Symbol *descriptor)
 {
     Method *method = NULL;
-    for (; cls && !method; cls = cls->super)
+    for (; cls && !method; cls = cls->super) {
+        cls->loader->vm->steps++;
         method = class_declared_method(cls, name, descriptor);
+    }
     return method;
+}
+
+bool class_interfaces_bring(Class *cls, const Symbol *name, const Symbol *descriptor)
+{
+    return cls->interface_count &&
+           search_interfaces(cls, find_virtual_method, name, descriptor, ++cls->loader->vm->visit);
 }
 
 InterfaceMethods class_find_interface_methods(Class *cls, const Symbol *name, const Symbol *descriptor)
 {
     InterfaceMethods found = {};
     uint64_t visit = ++cls->loader->vm->visit;
+    uint64_t *steps = &cls->loader->vm->steps;
+    *steps += cls->all_interface_count;
     /* Backwards, an interface comes before those that it extends, and so can rule them out. */
     for (uint32_t i = cls->all_interface_count; i-- > 0;) {
         Class *interface = cls->all_interfaces[i];
@@ -122,6 +166,7 @@ InterfaceMethods class_find_interface_methods(Class *cls, const Symbol *name, co
             continue;
         for (uint32_t j = 0; j < interface->all_interface_count; j++)
             interface->all_interfaces[j]->visit = visit;
+        *steps += interface->all_interface_count;
         found.any = method;
         if (!(method->def->flags & ACC_ABSTRACT)) {
             found.other = found.first;

@@ -161,6 +161,9 @@ Field *class_find_field(Class *cls, const Symbol *name, const Symbol *descriptor
 /* The first declaration in `cls` and its superclasses, whatever its flags. */
 Method *class_find_method(Class *cls, const Symbol *name, const Symbol *descriptor);
 
+/* Whether the interfaces that `cls` itself lists declare or inherit such an instance method. */
+bool class_interfaces_bring(Class *cls, const Symbol *name, const Symbol *descriptor);
+
 /* The maximally specific superinterface methods (JVMS 5.4.3.3). */
 typedef struct InterfaceMethods {
     Method *any;           /* one of them; NULL when there is none */

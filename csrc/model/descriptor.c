@@ -43,17 +43,17 @@ Text descriptor_next(Text *descriptor)
     return type;
 }
 
-static size_t dimensions_of(Text descriptor)
+size_t name_dimensions(Text name)
 {
     size_t count = 0;
-    while (count < descriptor.length && descriptor.data[count] == '[')
+    while (count < name.length && name.data[count] == '[')
         count++;
     return count;
 }
 
 Text name_element(Text name)
 {
-    size_t dimensions = dimensions_of(name);
+    size_t dimensions = name_dimensions(name);
     if (!dimensions)
         return name;
     return name.length > dimensions + 1 ? text_slice(name, dimensions + 1, name.length - 1) : TEXT("");
@@ -108,7 +108,7 @@ const Signature *signature_parse(SymbolTable *symbols, Symbol *descriptor)
 
 void describe_type(Buffer *out, Text descriptor)
 {
-    size_t dimensions = dimensions_of(descriptor);
+    size_t dimensions = name_dimensions(descriptor);
     const char *primitive = primitive_name(descriptor.data[dimensions]);
     if (primitive)
         buffer_append(out, text_of(primitive));

@@ -6,6 +6,8 @@
 #include "base/buffer.h"
 #include "base/symbol.h"
 
+constexpr int MAX_DIMENSIONS = 255;
+
 typedef struct Type {
     SymbolId name; /* a class's name, or an array's descriptor; 0 for a primitive type */
     char kind;     /* the descriptor's first character: one of BCDFIJSZV, L or [ */
@@ -52,6 +54,8 @@ unsigned kind_size(char kind);
 
 /* Takes one type off the front of a descriptor. */
 Text descriptor_next(Text *descriptor);
+/* Of an array's name or descriptor; 0 for any other. Safe on any text. */
+size_t name_dimensions(Text name);
 /* The class that a class's or array's name ends in; empty for an array of a primitive type. */
 Text name_element(Text name);
 

@@ -37,8 +37,10 @@ struct Loader {
     Table packages;           /* name to Package */
     VECTOR(Error *) failures; /* of its classes, which are remembered */
     size_t failure_bytes;
-    VECTOR(Object *) kept; /* the objects that its classes' code and constants point to */
-    Table labels;          /* name to the Source that stands for a `source` given to defineClass */
+    uint64_t class_bytes;              /* of the files that it has defined classes from */
+    uint64_t table_bytes, table_steps; /* see loader/inheritance.h */
+    VECTOR(Object *) kept;             /* the objects that its classes' code and constants point to */
+    Table labels; /* name to the Source that stands for a `source` given to defineClass */
 };
 
 #endif

@@ -77,7 +77,7 @@ typedef struct VM {
     /* Fixed once the VM is made, so workers may read them. */
     SymbolTable *symbols;
     KnownSymbols known;
-    int feature; /* the JDK's release: 8, 17, 21, 25 */
+    int feature, quarter; /* of the JDK: see base/release.h */
     bool enable_preview;
     struct Jdk *jdk;
     const Host *host;
@@ -117,6 +117,9 @@ struct Thread {
     pthread_t id;
     struct Load *loads; /* in progress, innermost first */
     Table too_deep;     /* a name to the id of a loader in which it has too long a chain of supertypes */
+    Table misses;       /* see loader/misses.h */
+    size_t miss_bytes;
+    unsigned upsets; /* counts what makes a load's outcome depend on when, or how deep, it was asked for */
     const struct Claim *awaiting; /* the claim that it waits to take */
     Trigger trigger;
     struct Prefetch *prefetch; /* where classes parsed ahead of time are, during load_all */

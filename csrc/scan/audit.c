@@ -14,7 +14,7 @@ enum { POLL_EVERY = 16 };
 NodeId audit_add_fault(Audit *audit, Fault fault)
 {
     Error **error = &audit->thread->error;
-    if (!error_is_verdict(*error))
+    if (!error_is_verdict(*error) || !error_collect(&audit->error_bytes, *error, error))
         return 0;
     fault.error = *error;
     fault.node = graph_fault_node(&audit->graph);
@@ -284,10 +284,12 @@ static bool conclude_fault(Audit *audit, Fault *fault)
 
 bool audit_run(Thread *thread, Audit *audit)
 {
-    audit->thread = thread;
+    audit->thread = audit->graph.thread = thread;
     if (!load_everything(audit) || !resolve_everything(audit))
         return false;
     follow_entries(audit);
+    if (thread->error)
+        return false;
     for (size_t i = 0; i < audit->classes.count; i++)
         if (!audit_selection(audit, audit->classes.items[i]) || (i % POLL_EVERY == 0 && !thread_poll(thread)))
             return false;

@@ -67,6 +67,7 @@ typedef struct Audit {
     Arena arena;
 
     VECTOR(Fault) faults;
+    size_t error_bytes;
     VECTOR(Copy) copies;
 } Audit;
 

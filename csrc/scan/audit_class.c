@@ -1,6 +1,7 @@
 /* One class's part in an audit: what its code refers to, and what calls on its instances select. */
 #include "link/link.h"
 #include "link/select.h"
+#include "loader/thread.h"
 #include "model/descriptor.h"
 #include "scan/audit.h"
 
@@ -158,6 +159,8 @@ bool audit_class(Audit *audit, Class *cls, const Sketch *sketch)
     ClassNodes *nodes = graph_class(graph, cls);
     if (!nodes || !sketch || !VECTOR_PUSH(&audit->classes, cls))
         return fail_no_memory(&thread->error);
+    if (sketch->excessive)
+        return fail_uses(&thread->error, cls->def, true);
     nodes->own = audit_is_own(audit, symbol_text(cls->name), cls->source);
     if (!link_class(thread, cls, NULL)) {
         NodeId fault = audit_add_fault(audit, (Fault){.phase = "link",
@@ -234,7 +237,8 @@ bool audit_selection(Audit *audit, Class *cls)
             selected->conflict || (flags & ACC_ABSTRACT) ||
             (!(flags & ACC_PUBLIC) && selected->owner->super &&
              class_find_interface_methods(cls, selected->def->name, selected->def->descriptor).any);
-        if (suspect && !audit_slot(audit, cls, selected))
+        if ((suspect && !audit_slot(audit, cls, selected)) ||
+            !thread_pace(audit->thread, 1 + (suspect ? cls->depth + cls->all_interface_count : 0)))
             return false;
     }
     return true;

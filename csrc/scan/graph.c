@@ -1,6 +1,7 @@
 #include "scan/graph.h"
 
 #include "link/dispatch.h"
+#include "loader/thread.h"
 
 typedef struct Edge {
     NodeId to;
@@ -89,6 +90,7 @@ void graph_enter(Graph *graph, NodeId node, uint32_t state)
 /* A virtual call of `resolved` meets an instance. Without a `call`, the JDK makes it. */
 static void dispatch(Graph *graph, NodeId call, Method *resolved, const ClassNodes *instance)
 {
+    graph->thread->vm->steps += 1 + instance->cls->all_interface_count;
     const Method *selected = select_method(instance->cls, resolved);
     if (!selected || selected->conflict || class_is_jdks(selected->owner))
         return;
@@ -105,6 +107,7 @@ static void meet_supertype(Graph *graph, const ClassNodes *instance, Class *supe
     graph->failed |= !instance->listed && !link;
     if (!nodes || graph->failed)
         return;
+    graph->thread->vm->steps += 1 + supertype->def->method_count;
     bool jdks = class_is_jdks(supertype);
     if (link && !jdks) {
         *link = (Instance){instance, nodes->instances};
@@ -161,6 +164,7 @@ void graph_propagate(Graph *graph)
         }
         if (node.owner && !class_is_jdks(node.owner->cls))
             follow_dispatch(graph, id, node.owner);
+        graph->failed |= !thread_pace(graph->thread, 1);
     }
     graph->queue.count = 0;
 }

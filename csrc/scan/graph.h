@@ -40,8 +40,10 @@ typedef struct ClassNodes {
     bool listed;                /* among the instances of its supertypes */
 } ClassNodes;
 
-/* Zero is an empty graph. Once memory has run out, `failed` stays set and nothing more is added. */
+/* Zero but for its thread is an empty graph. Once memory has run out, or a poll has set the thread's error,
+ * `failed` stays set and nothing more is added. */
 typedef struct Graph {
+    Thread *thread;
     VECTOR(Node) nodes;
     VECTOR(struct Edge) edges;
     VECTOR(NodeId) queue;

@@ -58,6 +58,46 @@ static bool follow_handler(Guards *guards, const Code *code, uint32_t start, boo
     return true;
 }
 
+typedef struct Caught {
+    ErrorSet here, in_callee;
+} Caught;
+
+static uint64_t rank_of(const Guard *guard)
+{
+    return (uint64_t)guard->catches << 32 | (uint64_t)guard->blanket << 16 | guard->start;
+}
+
+static int compare_guards(const void *a, const void *b)
+{
+    return (rank_of(a) > rank_of(b)) - (rank_of(a) < rank_of(b));
+}
+
+/* Guards of one kind, of which there are few, go over each offset once between them. */
+static bool tabulate(Guards *guards)
+{
+    Guard *list = guards->list.items;
+    size_t count = guards->list.count, length = 0;
+    for (size_t i = 0; i < count; i++)
+        length = list[i].end > length ? list[i].end : length;
+    if (!VECTOR_RESERVE(&guards->by_offset, length))
+        return false;
+    guards->by_offset.count = length;
+    if (!length)
+        return true;
+    Caught *caught = memset(guards->by_offset.items, 0, length * sizeof *caught);
+    ErrorSet probes = error_set_of(ERROR_NO_CLASS_DEF_FOUND) | error_set_of(ERROR_UNSUPPORTED_CLASS_VERSION);
+    qsort(list, count, sizeof *list, compare_guards);
+    for (size_t i = 0, offset = 0; i < count; i++) {
+        if (offset < list[i].start || (i && rank_of(&list[i]) >> 16 != rank_of(&list[i - 1]) >> 16))
+            offset = list[i].start;
+        for (; offset < list[i].end; offset++) {
+            caught[offset].here |= list[i].catches;
+            caught[offset].in_callee |= list[i].blanket ? probes : list[i].catches;
+        }
+    }
+    return true;
+}
+
 bool guards_find(Guards *guards, const ClassDef *def, const Code *code)
 {
     guards->list.count = 0;
@@ -75,24 +115,20 @@ bool guards_find(Guards *guards, const ClassDef *def, const Code *code)
         if (goes_on && !VECTOR_PUSH(&guards->list, guard))
             return false;
     }
-    return true;
+    return tabulate(guards);
 }
 
 ErrorSet guards_at(const Guards *guards, uint32_t offset, bool in_callee)
 {
-    ErrorSet probes = error_set_of(ERROR_NO_CLASS_DEF_FOUND) | error_set_of(ERROR_UNSUPPORTED_CLASS_VERSION);
-    ErrorSet caught = 0;
-    for (size_t i = 0; i < guards->list.count; i++) {
-        const Guard *guard = &guards->list.items[i];
-        if (guard->start <= offset && offset < guard->end)
-            caught |= guard->blanket && in_callee ? probes : guard->catches;
-    }
-    return caught;
+    if (offset >= guards->by_offset.count)
+        return 0;
+    return in_callee ? guards->by_offset.items[offset].in_callee : guards->by_offset.items[offset].here;
 }
 
 void guards_free(Guards *guards)
 {
     free(guards->list.items);
+    free(guards->by_offset.items);
     free(guards->pending.items);
     buffer_free(&guards->seen);
 }

@@ -27,6 +27,7 @@ typedef struct Guard {
 /* Zero is ready for use, and it can be used again. */
 typedef struct Guards {
     VECTOR(Guard) list;
+    VECTOR(struct Caught) by_offset; /* up to the end of the last guard */
     VECTOR(uint32_t) pending;
     Buffer seen;
 } Guards;

@@ -8,8 +8,6 @@
 #include "loader/thread.h"
 #include "scan/workers.h"
 
-enum { POLL_EVERY = 32 };
-
 static const Text class_suffix = {".class", 6};
 
 bool is_class_file(Text name)
@@ -23,11 +21,13 @@ bool is_class_file(Text name)
 /* Keeps a verdict in its outcome, and counts the step. */
 static bool conclude(Thread *thread, Survey *survey, Outcome *outcome)
 {
-    if (thread->error && !error_is_verdict(thread->error))
+    if (thread->error && (!error_is_verdict(thread->error) ||
+                          !error_collect(&survey->error_bytes, thread->error, &thread->error)))
         return false;
     if (thread->error)
         outcome->error = error_take(&thread->error);
-    return ++survey->progress->done % POLL_EVERY || thread_poll(thread);
+    survey->progress->done++;
+    return thread_poll(thread);
 }
 
 typedef struct ParseJob {
@@ -68,7 +68,7 @@ static ClassDef *take_parsed(Prefetch *prefetch, const Entry *entry)
 Text class_file_request(Arena *arena, Text file)
 {
     Text name = text_slice(file, 0, file.length - class_suffix.length);
-    if (text_is_ascii(name))
+    if (text_is_ascii(name) && !text_contains(name, '\0'))
         return name;
     Buffer modified = {};
     while (name.length)
@@ -127,6 +127,9 @@ bool survey_load(Thread *thread, Loader *loader, Survey *survey)
     size_t count = survey->outcomes.count;
     ok = ok && (table_reserve(&loader->recorded, count) || fail_no_memory(&thread->error));
     *survey->progress = (Progress){"loading", 0, count};
+    ClassPath *path = loader->path;
+    if (path)
+        classpath_trust_listings(path, true);
     Prefetch *outer = thread->prefetch;
     thread->prefetch = count ? &loading.prefetch : NULL;
     for (size_t i = 0; ok && i < loading.jobs.count; i++) {
@@ -139,6 +142,8 @@ bool survey_load(Thread *thread, Loader *loader, Survey *survey)
         ok = conclude(thread, survey, outcome);
     }
     thread->prefetch = outer;
+    if (path)
+        classpath_trust_listings(path, false);
     workers_free(loading.workers, discard_def);
     table_free(&loading.by_file);
     free((void *)loading.jobs.items);

@@ -24,6 +24,7 @@ typedef struct Survey {
     unsigned threads;
     Progress *progress;
     VECTOR(Outcome) outcomes;
+    size_t error_bytes;
     Arena arena;
 } Survey;
 

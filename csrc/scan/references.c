@@ -9,8 +9,9 @@ static bool visit_uses(Thread *thread, const Class *cls, Visitor *visitor, void 
     Uses uses = {};
     bool ok = true;
     for (uint32_t i = 0; ok && i < cls->def->method_count; i++) {
-        ok = thread_poll(thread) &&
-             (method_uses(cls->def, &cls->def->methods[i], &uses) || fail_no_memory(&thread->error));
+        ok =
+            thread_poll(thread) && (method_uses(cls->def, &cls->def->methods[i], &uses) ||
+                                    fail_uses(&thread->error, cls->def, uses_are_excessive(cls->def, &uses)));
         for (size_t j = 0; ok && j < uses.count; j++)
             ok = visitor(thread, &cls->methods[i], uses.items[j], context);
     }
@@ -21,6 +22,7 @@ static bool visit_uses(Thread *thread, const Class *cls, Visitor *visitor, void 
 typedef struct Listing {
     References *references;
     Table seen;
+    size_t error_bytes;
 } Listing;
 
 static const void *key_of(Use use, bool failed)
@@ -41,6 +43,8 @@ static bool list_use(Thread *thread, const Method *user, Use use, void *context)
         return false;
     if (table_get(&listing->seen, key_of(use, failed)))
         return true;
+    if (!error_collect(&listing->error_bytes, thread->error, &thread->error))
+        return false;
     reference.error = thread->error;
     if (!table_put(&listing->seen, key_of(use, failed), listing) ||
         !VECTOR_PUSH(listing->references, reference))
@@ -51,7 +55,7 @@ static bool list_use(Thread *thread, const Method *user, Use use, void *context)
 
 bool class_list_references(Thread *thread, Class *cls, References *references)
 {
-    Listing listing = {references, {}};
+    Listing listing = {.references = references};
     bool ok = visit_uses(thread, cls, list_use, &listing);
     table_free(&listing.seen);
     return ok;

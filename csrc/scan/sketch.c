@@ -35,12 +35,17 @@ Sketch *sketch_class(const ClassDef *def, Sketcher *sketcher)
 {
     sketcher->strokes.count = 0;
     memset(sketcher->recent, 0, sizeof sketcher->recent);
-    for (uint32_t i = 0; i < def->method_count; i++)
-        if (def->methods[i].code && !sketch_method(sketcher, def, i))
-            return NULL;
-    size_t count = sketcher->strokes.count;
+    sketcher->uses.arguments = 0;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < def->method_count; i++)
+        ok = !def->methods[i].code || sketch_method(sketcher, def, i);
+    if (!ok && !uses_are_excessive(def, &sketcher->uses))
+        return NULL;
+    size_t count = ok ? sketcher->strokes.count : 0;
     Sketch *sketch = slab_alloc(&sketcher->slabs, sizeof *sketch + count * sizeof(Stroke));
-    if (sketch && (sketch->count = count))
+    if (sketch)
+        *sketch = (Sketch){!ok, count};
+    if (sketch && count)
         memcpy(sketch->items, sketcher->strokes.items, count * sizeof(Stroke));
     return sketch;
 }

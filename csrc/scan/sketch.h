@@ -13,6 +13,7 @@ typedef struct Stroke {
 } Stroke;
 
 typedef struct Sketch {
+    bool excessive; /* as in uses_are_excessive; it then has no strokes */
     size_t count;
     Stroke items[];
 } Sketch;

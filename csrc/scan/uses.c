@@ -17,7 +17,8 @@ static bool add_bootstrap(const ClassDef *def, uint32_t dynamic, uint16_t offset
     if (table_get(listed, &def->bootstraps[number]))
         return true;
     Bootstrap bootstrap = bootstrap_at(def, number);
-    bool ok = table_put(listed, &def->bootstraps[number], uses);
+    uses->arguments += bootstrap.argument_count;
+    bool ok = !uses_are_excessive(def, uses) && table_put(listed, &def->bootstraps[number], uses);
     for (uint32_t i = 0; ok && i <= bootstrap.argument_count; i++) {
         uint32_t index = i ? bootstrap_argument(bootstrap, i - 1) : bootstrap.handle;
         if (is_reference(def->pool, OP_LDC, index))
@@ -62,6 +63,14 @@ bool method_uses(const ClassDef *def, const MethodDef *method, Uses *uses)
     }
     table_free(&listed);
     return ok;
+}
+
+bool fail_uses(Error **error, const ClassDef *def, bool excessive)
+{
+    if (!excessive)
+        return fail_no_memory(error);
+    return fail(error, ERROR_LIMIT, "the methods of ~%s use bootstrap arguments too often to be listed",
+                def->name->text);
 }
 
 bool link_use(Thread *thread, const Method *user, Use use, Target *target)

@@ -6,7 +6,8 @@
 enum { PENDING, RUNNING, DONE, TAKEN };
 
 enum {
-    RUN = 16, /* neighbouring jobs that a thread takes together */
+    RUN = 16,             /* neighbouring jobs that a thread takes together */
+    RUN_WEIGHT = 1 << 20, /* but no more than make this much, so that waiting for them is short */
     JOBS_PER_WORKER = 128,
     MAX_WORKERS = 63,
     MAX_WEIGHT_AHEAD = 96 << 20,
@@ -47,7 +48,8 @@ static void do_next_run(Workers *workers, Tools *tools)
 {
     Job *run[RUN];
     size_t count = 0;
-    while (count < RUN && has_work(workers)) {
+    for (int64_t most = workers->ahead + RUN_WEIGHT;
+         count < RUN && workers->ahead < most && has_work(workers);) {
         run[count] = workers->jobs.items[workers->next++];
         workers->ahead += run[count++]->weight;
     }

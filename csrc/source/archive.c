@@ -163,7 +163,7 @@ static bool list_members(Archive *archive, Error **error)
 
 /* `outer` is NULL for a file of its own. Takes over a storage that is not that archive's, even on failure. */
 static Archive *open_range(const Archive *outer, Storage *storage, uint64_t offset, uint64_t size,
-                           int feature, Error **error)
+                           Release release, Error **error)
 {
     bool owned = !outer || storage != outer->input->storage;
     Archive *archive = calloc(1, sizeof *archive);
@@ -182,7 +182,7 @@ static Archive *open_range(const Archive *outer, Storage *storage, uint64_t offs
     input->own_allowance = ARCHIVE_FREE_SIZE + ARCHIVE_MAX_RATIO * size;
     input->allowance = outer ? outer->input->allowance : &input->own_allowance;
     zip_error_init(&input->zip_error);
-    if (zip_outline(storage, offset, size, feature, &input->outline, error)) {
+    if (zip_outline(storage, offset, size, release, &input->outline, error)) {
         input->start = input->outline.start;
         input->size = offset + size - input->start;
         if (start_libzip(input, error) && list_members(archive, error))
@@ -192,17 +192,17 @@ static Archive *open_range(const Archive *outer, Storage *storage, uint64_t offs
     return NULL;
 }
 
-Archive *archive_open(const char *path, int feature, Error **error)
+Archive *archive_open(const char *path, Release release, Error **error)
 {
     Storage *storage = storage_open(path, error);
-    return storage ? open_range(NULL, storage, 0, storage->size, feature, error) : NULL;
+    return storage ? open_range(NULL, storage, 0, storage->size, release, error) : NULL;
 }
 
-Archive *archive_open_bytes(Text bytes, int feature, Error **error)
+Archive *archive_open_bytes(Text bytes, Release release, Error **error)
 {
     char *copy = text_copy(bytes);
     Storage *storage = copy || fail_no_memory(error) ? storage_adopt(copy, bytes.length, error) : NULL;
-    return storage ? open_range(NULL, storage, 0, bytes.length, feature, error) : NULL;
+    return storage ? open_range(NULL, storage, 0, bytes.length, release, error) : NULL;
 }
 
 void archive_close(Archive *archive)
@@ -315,7 +315,7 @@ bool archive_read(const Archive *archive, const Member *member, Reader *reader, 
     return read_member(archive, member, SOURCE_MAX_ENTRY_SIZE, reader, bytes, error);
 }
 
-Archive *archive_open_nested(const Archive *outer, const Member *member, int feature, Error **error)
+Archive *archive_open_nested(const Archive *outer, const Member *member, Release release, Error **error)
 {
     Reader reader = {};
     Archive *nested = NULL;
@@ -329,11 +329,11 @@ Archive *archive_open_nested(const Archive *outer, const Member *member, int fea
         if (locate(input, member, &reader.window, 0, &offset, error) &&
             spend(input, member->packed_size, error))
             nested =
-                open_range(outer, input->storage, input->start + offset, member->packed_size, feature, error);
+                open_range(outer, input->storage, input->start + offset, member->packed_size, release, error);
     } else if (spend(input, unpaid, error) &&
                read_member(outer, member, SOURCE_MAX_NESTED_SIZE, &reader, &bytes, error)) {
         Storage *storage = storage_adopt(buffer_detach(&reader.plain), bytes.length, error);
-        nested = storage ? open_range(outer, storage, 0, bytes.length, feature, error) : NULL;
+        nested = storage ? open_range(outer, storage, 0, bytes.length, release, error) : NULL;
     }
     reader_free(&reader);
     return nested;

@@ -18,12 +18,12 @@ typedef struct Archive {
     struct ZipInput *input;
 } Archive;
 
-/* Both follow the rules of JDK `feature`. The outer archive must outlive a nested one, and only one
+/* Both follow the rules of `release`. The outer archive must outlive a nested one, and only one
  * thread at a time may open those of one file. */
-Archive *archive_open(const char *path, int feature, Error **error);
-Archive *archive_open_nested(const Archive *outer, const Member *member, int feature, Error **error);
+Archive *archive_open(const char *path, Release release, Error **error);
+Archive *archive_open_nested(const Archive *outer, const Member *member, Release release, Error **error);
 /* Copies the bytes. */
-Archive *archive_open_bytes(Text bytes, int feature, Error **error);
+Archive *archive_open_bytes(Text bytes, Release release, Error **error);
 /* Makes reads fail, in the archives stored in this one too. */
 void archive_close(Archive *archive);
 void archive_free(Archive *archive);

@@ -4,9 +4,19 @@
 #include "source/jar.h"
 #include "source/manifest_url.h"
 #include "source/opener.h"
+#include "source/spelling.h"
 
 /* The first release that passes over a Class-Path URL with a bad escape, where earlier ones throw. */
 enum { SKIPS_BAD_ESCAPES = 25 };
+
+constexpr int MAX_MENTIONED_PATHS = 10'000;
+
+/* A path that manifests name, however often. */
+typedef struct Mention {
+    Text key;           /* its UrlKind in one byte, then the path */
+    size_t last_naming; /* the value of `namings` when it was last stacked */
+    bool tried;
+} Mention;
 
 /* A path that no lookup has got to yet. */
 typedef struct Pending {
@@ -14,6 +24,7 @@ typedef struct Pending {
     PathSource *ready;    /* a mapping or a copy, which needs no opening */
     const char *named_by; /* the jar whose manifest names it, or NULL */
     UrlKind url;          /* when `named_by` is set */
+    Mention *mention;     /* likewise */
 } Pending;
 
 struct ClassPath {
@@ -24,18 +35,24 @@ struct ClassPath {
     VECTOR(Pending) added; /* a queue, from `next_added` on */
     size_t next_added;
     VECTOR(Pending) referred; /* by manifests: a stack, which goes before the queue */
-    NameIndex seen;           /* the paths that were tried */
+    NameIndex mentions;
+    size_t namings; /* how many Class-Paths have been read */
+    NameIndex seen; /* the paths that were tried */
     VECTOR(PathSource *) sources;
     VECTOR(Directory *) directories;
     NameIndex index; /* the Files of all sources, in search order */
+    /* The Files of the first `listed_directories`, in search order, as they were last listed. */
+    NameIndex listed;
+    size_t listed_directories;
+    unsigned trusting; /* see classpath_trust_listings */
     VECTOR(Skipped) skipped;
 };
 
-ClassPath *classpath_new(int feature, bool boot, Buffer *warnings)
+ClassPath *classpath_new(Release release, bool boot, Buffer *warnings)
 {
     ClassPath *path = malloc(sizeof *path);
     if (path)
-        *path = (ClassPath){.opener = {.feature = feature, .boot = boot}, .warnings = warnings};
+        *path = (ClassPath){.opener = {.release = release, .boot = boot}, .warnings = warnings};
     return path;
 }
 
@@ -64,7 +81,9 @@ void classpath_free(ClassPath *path)
         path_source_free(path->sources.items[i]);
     opener_free(&path->opener);
     names_free(&path->seen);
+    names_free(&path->mentions);
     names_free(&path->index);
+    names_free(&path->listed);
     arena_free(&path->arena);
     free(path->added.items);
     free(path->referred.items);
@@ -144,24 +163,55 @@ static bool skip(ClassPath *path, const Pending *pending, bool missing, Error **
     return true;
 }
 
+static Mention *mention_of(ClassPath *path, Text key, Error **error)
+{
+    Mention *mention = (Mention *)names_last(&path->mentions, key);
+    if (mention)
+        return mention;
+    if (path->mentions.nodes.count == MAX_MENTIONED_PATHS) {
+        fail(error, ERROR_LIMIT, "the manifests on its class path name more than %d paths",
+             MAX_MENTIONED_PATHS);
+        return NULL;
+    }
+    mention = arena_copy(&path->arena, &(Mention){.key = keep(path, key)}, sizeof *mention);
+    if (mention && mention->key.data && names_add(&path->mentions, mention))
+        return mention;
+    fail_no_memory(error);
+    return NULL;
+}
+
+/* Stacks what one URL names, unless that would change nothing. `file` and `key` are scratch. */
+static bool refer_to(ClassPath *path, const Jar *jar, Text location, Text url, Buffer *file, Buffer *key,
+                     Error **error)
+{
+    buffer_clear(file);
+    buffer_clear(key);
+    UrlKind kind = url_resolve(location, url, file);
+    if (kind == URL_UNKNOWN_PROTOCOL)
+        return fail(error, ERROR_IO, "its Class-Path has %.*s, a URL of an unknown protocol", TEXT_ARGS(url));
+    buffer_append_number(key, kind, 1);
+    buffer_append(key, kind == URL_JAR || kind == URL_DIRECTORY ? buffer_text(file) : url);
+    if (file->failed || key->failed)
+        return fail_no_memory(error);
+    Mention *mention = mention_of(path, buffer_text(key), error);
+    if (!mention || mention->tried || mention->last_naming == path->namings)
+        return mention;
+    mention->last_naming = path->namings;
+    Pending pending = {text_after(mention->key, 1), NULL, jar->base.source.name, kind, mention};
+    return VECTOR_PUSH(&path->referred, pending) || fail_no_memory(error);
+}
+
 /* Stacks the paths that a jar's manifest names, so that the first is on top. */
 static bool refer(ClassPath *path, const Jar *jar, Text location, Error **error)
 {
-    Buffer file = {};
+    Buffer file = {}, key = {};
     size_t first = path->referred.count;
     bool done = true;
-    for (Text list = jar->class_path, url; done && list.length && (url = url_take(&list)).length;) {
-        buffer_clear(&file);
-        UrlKind kind = url_resolve(location, url, &file);
-        Pending pending = {keep(path, kind == URL_JAR || kind == URL_DIRECTORY ? buffer_text(&file) : url),
-                           NULL, jar->base.source.name, kind};
-        if (kind == URL_UNKNOWN_PROTOCOL)
-            done = fail(error, ERROR_IO, "its Class-Path has %.*s, a URL of an unknown protocol",
-                        TEXT_ARGS(url));
-        else if (file.failed || !pending.path.data || !VECTOR_PUSH(&path->referred, pending))
-            done = fail_no_memory(error);
-    }
+    path->namings++;
+    for (Text list = jar->class_path, url; done && list.length && (url = url_take(&list)).length;)
+        done = refer_to(path, jar, location, url, &file, &key, error);
     buffer_free(&file);
+    buffer_free(&key);
     if (!done)
         path->referred.count = first;
     for (size_t low = first, high = path->referred.count; low + 1 < high; low++, high--) {
@@ -184,6 +234,7 @@ static bool reserve_for(ClassPath *path, const PathSource *source, Error **error
 static void install(ClassPath *path, PathSource *source)
 {
     source->position = path->sources.count;
+    source->directories_before = path->directories.count;
     path->sources.items[path->sources.count++] = source;
     if (source->source.kind == SOURCE_DIRECTORY)
         path->directories.items[path->directories.count++] = (Directory *)source;
@@ -197,7 +248,7 @@ static PathSource *open_pending(ClassPath *path, const Pending *pending, bool *m
         return opener_open(&path->opener, pending->path.data, EXPECT_ANY, missing, error);
     if (pending->url == URL_REMOTE)
         fail(error, ERROR_IO, "it is not a local file");
-    else if (pending->url == URL_BAD_ESCAPE && path->opener.feature >= SKIPS_BAD_ESCAPES)
+    else if (pending->url == URL_BAD_ESCAPE && path->opener.release.feature >= SKIPS_BAD_ESCAPES)
         fail(error, ERROR_IO, "it has a malformed %% escape");
     else if (pending->url == URL_BAD_ESCAPE)
         fail(error, ERROR_ILLEGAL_ARGUMENT, "malformed %% escape in %s, in the Class-Path of %s",
@@ -234,11 +285,13 @@ static bool try_new_path(ClassPath *path, const Pending *pending, Error **error)
     const Text *record = location.data ? arena_copy(&path->arena, &location, sizeof location) : NULL;
     if (!record || !names_reserve(&path->seen, 1))
         return fail_no_memory(error);
-    if (names_find(&path->seen, location))
+    if (names_find(&path->seen, location) || (pending->mention && pending->mention->tried))
         return true;
     size_t before = path->sources.count;
     if (!try_path(path, pending, location, error))
         return false;
+    if (pending->mention)
+        pending->mention->tried = true;
     /* What a manifest named wrongly, such as a directory without its slash, may yet be named rightly. */
     if (!pending->named_by || path->sources.count > before)
         names_add(&path->seen, record);
@@ -270,15 +323,39 @@ static bool advance(ClassPath *path, Error **error)
     return false;
 }
 
+static const PathSource *source_of(const File *file)
+{
+    return (const PathSource *)file->entry.source;
+}
+
 static size_t position_of(const File *file)
 {
-    return ((const PathSource *)file->entry.source)->position;
+    return source_of(file)->position;
+}
+
+void classpath_trust_listings(ClassPath *path, bool trust)
+{
+    path->trusting += trust ? 1 : -1;
+}
+
+/* How many directories a search for `name` need not probe. */
+static size_t directories_to_skip(const ClassPath *path, Text name)
+{
+    if (!path->trusting || !path->listed_directories || !text_ends_with(name, TEXT(".class")))
+        return 0;
+    const NameNode *copies[] = {names_find(&path->listed, name), names_find(&path->index, name)};
+    size_t count = copies[0] || copies[1] ? path->listed_directories : 0;
+    for (size_t i = 0; i < COUNT_OF(copies); i++) {
+        size_t before = copies[i] ? source_of(copies[i]->record)->directories_before : SIZE_MAX;
+        count = before < count ? before : count;
+    }
+    return count;
 }
 
 bool classpath_find(ClassPath *path, Text name, Entry *entry, Error **error)
 {
     *entry = (Entry){};
-    for (size_t probed = 0; !path->closed;) {
+    for (size_t probed = directories_to_skip(path, name); !path->closed;) {
         const NameNode *node = names_find(&path->index, name);
         size_t end = node ? position_of(node->record) : SIZE_MAX;
         for (; probed < path->directories.count && path->directories.items[probed]->base.position < end;
@@ -334,11 +411,36 @@ bool classpath_source(ClassPath *path, size_t position, const Source **source, E
     return true;
 }
 
-bool classpath_files(ClassPath *path, const Source *source, FileList *files, Error **error)
+/* Indexes the listings of the first `count` directories, as far as they are whole and memory lasts. */
+static void index_listings(ClassPath *path, size_t count)
+{
+    for (; path->listed_directories < count; path->listed_directories++) {
+        const Directory *directory = path->directories.items[path->listed_directories];
+        if (!directory->listing_is_whole || !names_reserve(&path->listed, directory->last_listing.count))
+            return;
+        for (size_t i = 0; i < directory->last_listing.count; i++)
+            names_add(&path->listed, &directory->last_listing.items[i]);
+    }
+}
+
+static bool list_directory(ClassPath *path, Directory *directory, Pacer pacer, FileList *files, Error **error)
+{
+    const File *before = directory->last_listing.items;
+    size_t number = directory->base.directories_before;
+    bool done = directory_files(directory, pacer, files, error);
+    if (number < path->listed_directories && (files->items != before || !directory->listing_is_whole)) {
+        names_free(&path->listed);
+        path->listed_directories = 0;
+    }
+    index_listings(path, number + 1);
+    return done;
+}
+
+bool classpath_files(ClassPath *path, const Source *source, Pacer pacer, FileList *files, Error **error)
 {
     PathSource *own = path->sources.items[((const PathSource *)source)->position];
     if (source->kind == SOURCE_DIRECTORY)
-        return directory_files((Directory *)own, files, error);
+        return list_directory(path, (Directory *)own, pacer, files, error);
     *files = (FileList){own->files, own->listed};
     return true;
 }
@@ -346,11 +448,12 @@ bool classpath_files(ClassPath *path, const Source *source, FileList *files, Err
 bool classpath_wins(ClassPath *path, const File *file)
 {
     size_t position = position_of(file);
-    const NameNode *node = names_find(&path->index, file->name);
-    if (path->closed || (node && node->record != file && position_of(node->record) <= position))
+    const NameNode *node = names_find(&path->index, file->name),
+                   *listed = names_find(&path->listed, file->name);
+    if (path->closed || (node && node->record != file && position_of(node->record) <= position) ||
+        (listed && position_of(listed->record) < position))
         return false;
-    for (size_t i = 0; i < path->directories.count && path->directories.items[i]->base.position < position;
-         i++) {
+    for (size_t i = path->listed_directories; i < source_of(file)->directories_before; i++) {
         if (directory_has(path->directories.items[i], file->name))
             return false;
     }

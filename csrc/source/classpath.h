@@ -1,6 +1,6 @@
 /* An ordered list of sources, searched as the JVM's URLClassPath searches. A path is opened when a lookup
  * first gets to it, and a manifest's Class-Path slots in right after its jar. One index then answers for all
- * archives and mappings; directories are probed at each lookup.
+ * archives and mappings; directories are probed at each lookup, but see classpath_trust_listings.
  * A ClassPath is used under its VM's lock. Names are file names in standard UTF-8: "a/B.class". */
 #ifndef SOURCE_CLASSPATH_H
 #define SOURCE_CLASSPATH_H
@@ -10,10 +10,17 @@
 typedef struct ClassPath ClassPath;
 typedef VECTOR(Entry) EntryList;
 
-/* `feature` is the JDK's release. A `boot` path is read as HotSpot itself reads one: it ignores manifests
+/* Called between the steps of long work, during which other threads may use the ClassPath. False, with the
+ * caller's error set, to end the work. */
+typedef struct Pacer {
+    bool (*pace)(void *context);
+    void *context;
+} Pacer;
+
+/* A `boot` path is read as HotSpot itself reads one: it ignores manifests
  * and signatures. Each path that is skipped appends its reason, and a NUL, to `warnings`.
  * NULL when memory runs out. */
-ClassPath *classpath_new(int feature, bool boot, Buffer *warnings);
+ClassPath *classpath_new(Release release, bool boot, Buffer *warnings);
 /* Makes it an application's class path. There a jar that is a symbolic link has its manifest's Class-Path
  * resolved beside the link's target, where a URLClassLoader looks beside the link. */
 void classpath_follow_links(ClassPath *path);
@@ -57,8 +64,12 @@ bool classpath_source(ClassPath *path, size_t position, const Source **source, E
 /* The files of one of this path's sources, without folders: an archive's in entry order, multi-release
  * entries resolved and duplicates once; a directory's as they are now, sorted. The list does not change,
  * and lives as long as the ClassPath. */
-bool classpath_files(ClassPath *path, const Source *source, FileList *files, Error **error);
-/* Whether `file`, from classpath_files, is the copy that classpath_find gives. Opens nothing. */
+bool classpath_files(ClassPath *path, const Source *source, Pacer pacer, FileList *files, Error **error);
+/* Until a matching call with `trust` false, a search for a class file that some source is known to have
+ * passes over the directories before it, if they lacked it when they were last listed. */
+void classpath_trust_listings(ClassPath *path, bool trust);
+/* Whether `file`, from classpath_files, is the copy that classpath_find gives, by the latest listings. Opens
+ * nothing. */
 bool classpath_wins(ClassPath *path, const File *file);
 
 /* The paths that were skipped so far, in order. */

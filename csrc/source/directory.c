@@ -89,6 +89,8 @@ typedef struct Walk {
         ino_t inode;
     } inside[DIRECTORY_MAX_DEPTH];
     VECTOR(File) files;
+    bool has_gaps; /* it has left out something in which a probe could find a class file */
+    Pacer pacer;
     Error **error;
 } Walk;
 
@@ -98,13 +100,18 @@ static bool visit(Walk *walk);
 static bool visit_folder(Walk *walk, const struct stat *status)
 {
     for (size_t i = 0; i < walk->depth; i++) {
-        if (walk->inside[i].device == status->st_dev && walk->inside[i].inode == status->st_ino)
+        if (walk->inside[i].device == status->st_dev && walk->inside[i].inode == status->st_ino) {
+            walk->has_gaps = true;
             return true;
+        }
     }
     if (walk->depth == DIRECTORY_MAX_DEPTH)
         return fail(walk->error, ERROR_LIMIT, "%s has folders more than %d deep",
                     walk->directory->base.source.name, DIRECTORY_MAX_DEPTH);
     DIR *folder = opendir(buffer_string(&walk->path));
+    walk->has_gaps |= !folder;
+    if (!folder && errno == ENOMEM)
+        return fail_no_memory(walk->error);
     if (!folder)
         return (errno != EMFILE && errno != ENFILE) || fail(walk->error, ERROR_LIMIT, "cannot list %s: %s",
                                                             buffer_string(&walk->path), strerror(errno));
@@ -132,8 +139,11 @@ static bool visit(Walk *walk)
     if (++walk->seen > DIRECTORY_MAX_FILES)
         return fail(walk->error, ERROR_LIMIT, "%s holds more than %d files",
                     walk->directory->base.source.name, DIRECTORY_MAX_FILES);
+    if (!walk->pacer.pace(walk->pacer.context))
+        return false;
     if (stat(buffer_string(&walk->path), &status) != 0)
         return true;
+    walk->has_gaps |= !S_ISREG(status.st_mode) && text_ends_with(buffer_text(&walk->path), TEXT(".class"));
     if (S_ISDIR(status.st_mode))
         return visit_folder(walk, &status);
     if (!S_ISREG(status.st_mode) || !walk->depth)
@@ -159,15 +169,16 @@ static bool keep_listing(Directory *directory, const File *files, size_t count)
     return copy;
 }
 
-bool directory_files(Directory *directory, FileList *files, Error **error)
+bool directory_files(Directory *directory, Pacer pacer, FileList *files, Error **error)
 {
     Text root = text_of(directory->base.source.name);
-    Walk walk = {.directory = directory, .root_length = root.length, .error = error};
+    Walk walk = {.directory = directory, .root_length = root.length, .pacer = pacer, .error = error};
     buffer_append(&walk.path, root);
     bool done = visit(&walk);
     if (done && walk.files.count)
         qsort(walk.files.items, walk.files.count, sizeof(File), names_compare);
     done = done && (keep_listing(directory, walk.files.items, walk.files.count) || fail_no_memory(error));
+    directory->listing_is_whole = done && !walk.has_gaps;
     *files = directory->last_listing;
     free(walk.files.items);
     buffer_free(&walk.path);

@@ -15,6 +15,7 @@ typedef struct Directory {
     NameIndex names; /* every name that an entry was made for, once */
     Buffer path;     /* scratch */
     FileList last_listing;
+    bool listing_is_whole; /* a probe finds no class file that the listing lacks */
     atomic_bool closed;
 } Directory;
 
@@ -26,7 +27,7 @@ void directory_release(Directory *directory);
 bool directory_has(Directory *directory, Text name);
 bool directory_find(Directory *directory, Text name, Entry *entry, Error **error);
 /* Follows symbolic links, except into a folder that the walk is already inside. */
-bool directory_files(Directory *directory, FileList *files, Error **error);
+bool directory_files(Directory *directory, Pacer pacer, FileList *files, Error **error);
 bool directory_read(const Entry *entry, Reader *reader, Text *bytes, Error **error);
 
 #endif

@@ -7,8 +7,6 @@
 #include "source/modules.h"
 #include "source/spelling.h"
 
-enum { LAST_WITHOUT_MODULES = 8 };
-
 struct Jdk {
     char *jre; /* JDK 8's folder that holds lib/rt.jar; NULL for a later JDK, which has `modules` */
     Modules modules;
@@ -132,9 +130,9 @@ void jdk_free(Jdk *jdk)
     free(jdk);
 }
 
-int jdk_feature(const Jdk *jdk)
+Release jdk_release(const Jdk *jdk)
 {
-    return jdk->jre ? LAST_WITHOUT_MODULES : jdk->modules.feature;
+    return jdk->jre ? RELEASE_8 : jdk->modules.release;
 }
 
 static bool add_if_present(ClassPath *path, const char *folder, const char *name, Error **error)

@@ -26,7 +26,7 @@ typedef struct JdkOptions {
 Jdk *jdk_open(const char *home, const JdkOptions *options, Buffer *warnings, Error **error);
 /* Takes NULL. */
 void jdk_free(Jdk *jdk);
-int jdk_feature(const Jdk *jdk);
+Release jdk_release(const Jdk *jdk);
 
 /* On JDK 8, adds rt.jar and its companions; on later ones, nothing. */
 bool jdk_add_boot_jars(const Jdk *jdk, ClassPath *path, Error **error);

@@ -11,6 +11,7 @@ typedef struct PathSource {
     Source source;
     Arena arena;
     size_t position; /* in search order */
+    size_t directories_before;
     /* What the path's index holds for it; nothing for a directory. Only the first `listed` are shown by
      * classpath_files: the rest are folders and the like, which can still be looked up. */
     File *files;

@@ -16,7 +16,7 @@ static SystemModule *module_new(Modules *modules, const char *name)
         return NULL;
     memcpy(url, prefix.data, prefix.length);
     memcpy(url + prefix.length, own.data, own.length);
-    module->module = (Module){.name = name, .role = module_role(name, modules->feature)};
+    module->module = (Module){.name = name, .role = module_role(name, modules->release.feature)};
     module->source = (ImageSource){{url, SOURCE_MODULE}, &modules->image, own};
     return module;
 }
@@ -30,10 +30,13 @@ bool modules_open(Modules *modules, const char *image_path, Error **error)
         return fail_no_memory(error);
     if (!module_describe(&modules->describer, base, error))
         return false;
-    long feature = base->module.version ? strtol(base->module.version, NULL, 10) : 0;
+    char *rest;
+    long feature = strtol(base->module.version ? base->module.version : "", &rest, 10);
     if (feature < FIRST_MODULAR_RELEASE || feature > LAST_PLAUSIBLE_RELEASE)
         return fail(error, ERROR_IO, "java.base does not state its version");
-    modules->feature = (int)feature;
+    long update = text_starts_with(text_of(rest), TEXT(".0.")) ? strtol(rest + strlen(".0."), NULL, 10) : 0;
+    modules->release =
+        release_of((int)feature, update > 0 && update < LAST_PLAUSIBLE_RELEASE ? (int)update : 0);
     base->resolved = true;
     /* So that an image that cannot be read is refused now, and not class by class. */
     Entry object;

@@ -10,7 +10,7 @@
 typedef struct Modules {
     Image image;
     Describer describer;
-    int feature;
+    Release release;
     SystemModule *base;
     VECTOR(SystemModule *) all;      /* sorted by name, once listed */
     VECTOR(const Module *) resolved; /* sorted by name, once resolved */

@@ -15,8 +15,10 @@ enum {
     BYTES_PER_THREAD = 256 << 10,
     MAX_TOTAL_SIZE = 1 << 30,
     MAX_FILES = 1000,
-    LENIENT_ZIP_RULES = 8, /* later JDKs refuse the padding that aligns an APK's entries */
 };
+
+/* Later JDKs refuse the padding that aligns an APK's entries. */
+constexpr Release LENIENT_ZIP_RULES = RELEASE_8;
 
 typedef struct Part {
     const Member *member;

@@ -8,7 +8,18 @@
 #include "source/spelling.h"
 
 /* HotSpot reads the boot class path with the C library that JDK 8 uses for every jar. */
-enum { BOOT_RULES = 8 };
+constexpr Release BOOT_RULES = RELEASE_8;
+
+constexpr int MAX_NESTING = 8;
+/* Through links, and through /proc, one file has any number of names. */
+constexpr int MAX_ALIASES = 8;
+
+typedef struct Aliases {
+    Text key; /* the bytes of `identity` */
+    uint64_t identity[2];
+    Text names[MAX_ALIASES];
+    size_t count;
+} Aliases;
 
 typedef struct OpenArchive {
     Text path;
@@ -34,7 +45,7 @@ static const Archive *open_archive(Opener *opener, Text path, Origin origin, Err
         fail_no_memory(error);
         return NULL;
     }
-    int rules = opener->boot ? BOOT_RULES : opener->feature;
+    Release rules = opener->boot ? BOOT_RULES : opener->release;
     record->path = (Text){copy, path.length};
     record->archive = origin.outer        ? archive_open_nested(origin.outer, origin.member, rules, error)
                       : origin.bytes.data ? archive_open_bytes(origin.bytes, rules, error)
@@ -49,7 +60,7 @@ static PathSource *whole_archive(const Opener *opener, Text path, const Archive 
     if (!archive)
         return NULL;
     return opener->boot ? jar_new_folder(path, archive, TEXT(""), error)
-                        : jar_new(path, archive, opener->feature, error);
+                        : jar_new(path, archive, opener->release.feature, error);
 }
 
 /* Where the next "!/" is, from `start` on; the length when there is none. */
@@ -88,8 +99,8 @@ static PathSource *open_nested(Opener *opener, Text path, size_t end, bool *miss
         const Member *member = archive_find(archive, text_slice(path, start, end));
         if (!member || text_ends_with(member->name, TEXT("/")))
             return open_folder(path, archive, text_after(path, start), missing, error);
-        if (depth > OPENER_MAX_NESTING) {
-            fail(error, ERROR_LIMIT, "archives are nested more than %d deep", OPENER_MAX_NESTING);
+        if (depth > MAX_NESTING) {
+            fail(error, ERROR_LIMIT, "archives are nested more than %d deep", MAX_NESTING);
             return NULL;
         }
         archive = open_archive(opener, text_slice(path, 0, end), (Origin){.outer = archive, .member = member},
@@ -118,6 +129,27 @@ static size_t outermost_archive(Text path)
     return end < path.length ? end : 0;
 }
 
+static bool add_alias(Opener *opener, Text name, const struct stat *status, Error **error)
+{
+    Aliases fresh = {.identity = {status->st_dev, status->st_ino}};
+    Aliases *aliases =
+        (Aliases *)names_last(&opener->aliases, (Text){(char *)fresh.identity, sizeof fresh.identity});
+    if (!aliases) {
+        aliases = arena_copy(&opener->arena, &fresh, sizeof fresh);
+        if (aliases)
+            aliases->key = (Text){(char *)aliases->identity, sizeof aliases->identity};
+        if (!aliases || !names_add(&opener->aliases, aliases))
+            return fail_no_memory(error);
+    }
+    for (size_t i = 0; i < aliases->count; i++)
+        if (text_equal(aliases->names[i], name))
+            return true;
+    if (aliases->count == MAX_ALIASES)
+        return fail(error, ERROR_LIMIT, "manifests name it by more than %d paths", MAX_ALIASES);
+    aliases->names[aliases->count++] = name;
+    return true;
+}
+
 PathSource *opener_open(Opener *opener, const char *path, Expected expected, bool *missing, Error **error)
 {
     Text name = text_of(path);
@@ -135,6 +167,8 @@ PathSource *opener_open(Opener *opener, const char *path, Expected expected, boo
         fail(error, ERROR_IO, "%s", *missing ? "no such file or directory" : strerror(code));
         return NULL;
     }
+    if (expected != EXPECT_ANY && !add_alias(opener, name, &status, error))
+        return NULL;
     if (S_ISDIR(status.st_mode) && expected != EXPECT_JAR)
         return directory_new(name, error);
     if (S_ISDIR(status.st_mode))
@@ -173,5 +207,6 @@ void opener_free(Opener *opener)
     for (size_t i = opener->archives.nodes.count; i--;)
         archive_free(archive_at(opener, i));
     names_free(&opener->archives);
+    names_free(&opener->aliases);
     arena_free(&opener->arena);
 }

@@ -5,20 +5,20 @@
 #include "source/kinds.h"
 #include "source/names.h"
 
-enum { OPENER_MAX_NESTING = 8 };
-
 /* Zero but for its first two fields is a fresh one. */
 typedef struct Opener {
-    int feature;
+    Release release;
     bool boot; /* as in classpath_new */
     Arena arena;
     NameIndex archives;
+    NameIndex aliases; /* the files and folders that manifests have named */
 } Opener;
 
 /* What a path must name. A manifest says which it means by a final slash. */
 typedef enum Expected { EXPECT_ANY, EXPECT_JAR, EXPECT_DIRECTORY } Expected;
 
-/* An ERROR_IO holds only the reason to skip the path; `missing` says whether that is its absence. */
+/* An ERROR_IO holds only the reason to skip the path; `missing` says whether that is its absence. A path that
+ * a manifest names must outlive the opener. */
 PathSource *opener_open(Opener *opener, const char *path, Expected expected, bool *missing, Error **error);
 /* As opener_open, with a copy of `bytes` in place of the file that the first `file_length` bytes of the path
  * name. */

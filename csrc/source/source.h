@@ -4,6 +4,7 @@
 #define SOURCE_SOURCE_H
 
 #include "base/error.h"
+#include "base/release.h"
 
 /* The largest file that is read, and the largest archive that is inflated out of another. */
 enum { SOURCE_MAX_ENTRY_SIZE = 256 << 20, SOURCE_MAX_NESTED_SIZE = 1 << 30 };

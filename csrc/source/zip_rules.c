@@ -36,6 +36,8 @@ enum {
 enum { FLAG_ENCRYPTED = 1, METHOD_STORED = 0, METHOD_DEFLATED = 8, EXTRA_ZIP64 = 1, EXTRA_HEADER_SIZE = 4 };
 /* The first releases to check names and extra fields, and to want a zip64 field of the exact size. */
 enum { CHECKS_ENTRIES = 9, EXACT_ZIP64 = 22 };
+/* The first release to check comments, and when the earlier ones began to. */
+enum { CHECKS_COMMENTS = 21, CHECKS_COMMENTS_QUARTER = 21 };
 
 typedef struct Search {
     Storage *storage;
@@ -187,8 +189,9 @@ static const char *extra_fault(const uint8_t *header, const uint8_t *extra, size
 }
 
 static const char *header_fault(const uint8_t *header, Text name, size_t extra_length, Text comment,
-                                int feature)
+                                Release release)
 {
+    int feature = release.feature;
     uint64_t method = little(header + HEADER_METHOD, 2);
     if (header[HEADER_FLAGS] & FLAG_ENCRYPTED)
         return "encrypted entry";
@@ -198,7 +201,8 @@ static const char *header_fault(const uint8_t *header, Text name, size_t extra_l
         return NULL;
     if (feature >= EXACT_ZIP64 && HEADER_SIZE + name.length + extra_length + comment.length > UINT16_MAX)
         return "bad header size";
-    if (!is_standard_utf8(name) || !is_standard_utf8(comment))
+    bool checks_comments = feature >= CHECKS_COMMENTS || release.quarter >= CHECKS_COMMENTS_QUARTER;
+    if (!is_standard_utf8(name) || (checks_comments && !is_standard_utf8(comment)))
         return "bad entry name or comment: it is not UTF-8";
     return extra_fault(header, header + HEADER_SIZE + name.length, extra_length, feature);
 }
@@ -252,7 +256,7 @@ static bool add_member(ZipOutline *outline, const uint8_t *header, Text name, Te
     return (member.name.data && VECTOR_PUSH(&outline->members, member)) || fail_no_memory(error);
 }
 
-static bool read_directory(ZipOutline *outline, const uint8_t *header, size_t size, int feature,
+static bool read_directory(ZipOutline *outline, const uint8_t *header, size_t size, Release release,
                            Error **error)
 {
     const uint8_t *end = header + size;
@@ -267,7 +271,7 @@ static bool read_directory(ZipOutline *outline, const uint8_t *header, size_t si
         const uint8_t *extra = header + HEADER_SIZE + name_length;
         Text name = {(const char *)header + HEADER_SIZE, name_length};
         Text comment = {(const char *)extra + extra_length, comment_length};
-        const char *fault = header_fault(header, name, extra_length, comment, feature);
+        const char *fault = header_fault(header, name, extra_length, comment, release);
         if (fault)
             return fail(error, ERROR_IO, "invalid CEN header (%s) for %.*s", fault, TEXT_ARGS(name));
         if (!add_member(outline, header, name, zip64_values(header, extra, extra_length), error))
@@ -303,28 +307,28 @@ static void append_end_records(ZipOutline *outline)
         memset(comment, ' ', comment_length);
 }
 
-static bool read_outline(Search *search, int feature, ZipOutline *outline)
+static bool read_outline(Search *search, Release release, ZipOutline *outline)
 {
     End end;
-    if (!find_end(search, feature, &end))
+    if (!find_end(search, release.feature, &end))
         return false;
     uint64_t directory = search->offset + end.directory_end - end.directory_size;
     outline->start = directory - end.directory_offset;
     outline->tail_offset = end.directory_offset;
     const uint8_t *bytes =
         storage_view(search->storage, &search->window, directory, end.directory_size, 0, search->error);
-    if (!bytes || !read_directory(outline, bytes, end.directory_size, feature, search->error))
+    if (!bytes || !read_directory(outline, bytes, end.directory_size, release, search->error))
         return false;
     append_end_records(outline);
     return !outline->tail.failed || fail_no_memory(search->error);
 }
 
-bool zip_outline(Storage *storage, uint64_t offset, uint64_t size, int feature, ZipOutline *outline,
+bool zip_outline(Storage *storage, uint64_t offset, uint64_t size, Release release, ZipOutline *outline,
                  Error **error)
 {
     *outline = (ZipOutline){};
     Search search = {.storage = storage, .offset = offset, .size = size, .error = error};
-    bool done = read_outline(&search, feature, outline);
+    bool done = read_outline(&search, release, outline);
     buffer_free(&search.window.bytes);
     return done;
 }

@@ -27,9 +27,9 @@ typedef struct ZipOutline {
     Arena names;
 } ZipOutline;
 
-/* Outlines the archive in `size` bytes at `offset` of the storage, by the rules of JDK `feature`. An
+/* Outlines the archive in `size` bytes at `offset` of the storage, by the rules of `release`. An
  * ERROR_IO is the reason why the JVM would skip it. Free the outline whatever the result. */
-bool zip_outline(Storage *storage, uint64_t offset, uint64_t size, int feature, ZipOutline *outline,
+bool zip_outline(Storage *storage, uint64_t offset, uint64_t size, Release release, ZipOutline *outline,
                  Error **error);
 void zip_outline_free(ZipOutline *outline);
 

@@ -170,10 +170,10 @@ bool enter_frame(Checker *c, const MapFrame *frame, bool falls_through)
 bool check_jump(Checker *c, int32_t distance)
 {
     Frame from = current_frame(c);
-    if (distance < -UINT16_MAX || distance > UINT16_MAX)
+    if ((distance < -UINT16_MAX || distance > UINT16_MAX) && c->v->vm->quarter >= BOUNDS_JUMPS)
         return check_fail(c, &(Fault){.reason = "Invalid stackmap specification.", .current = &from},
                           "Illegal target of jump or branch (bci %u + offset %d)", from.offset, distance);
-    return check_target(c, &from, (int32_t)from.offset + distance,
+    return check_target(c, &from, (int32_t)(from.offset + (uint32_t)distance),
                         "Inconsistent stackmap frames at branch target %u");
 }
 

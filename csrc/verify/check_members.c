@@ -57,7 +57,7 @@ static bool initialize_this(Checker *c, VType owner)
 {
     if (owner != c->this_type && owner != c->v->super_name)
         return reject_type(c, by_rule(owner), by_rule(c->this_type), "Bad <init> method call");
-    if (c->v->vm->feature <= 8 && !check_handlers_throw(c))
+    if (c->v->vm->quarter < DROPS_RETHROW_RULE && !check_handlers_throw(c))
         return false;
     if (!check_handlers(c, true) || !replace_type(c, VT_UNINITIALIZED_THIS, c->this_type))
         return false;

@@ -202,7 +202,7 @@ static bool push_array_of(Checker *c, VType component)
     const Symbol *name = verifier_symbol(v, component);
     Buffer *text = &v->space->text;
     bool nested = name->text[0] == '[';
-    if (nested && v->vm->feature > 8 && strspn(name->text, "[") >= MOST_DIMENSIONS)
+    if (nested && v->vm->feature > 8 && strspn(name->text, "[") >= MAX_DIMENSIONS)
         return reject_code(c, "Illegal anewarray instruction, array has more than 255 dimensions");
     buffer_clear(text);
     buffer_append(text, nested ? TEXT("[") : TEXT("[L"));

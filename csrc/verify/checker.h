@@ -10,6 +10,11 @@
 /* In `marks`: an instruction starts here; it has the frame that is this much past MARK_FRAME. */
 enum { MARK_START = 1, MARK_FRAME };
 
+/* The quarters (base/release.h) whose updates began to refuse a jump by its distance alone, and dropped the
+ * rule of check_handlers_throw. */
+constexpr int BOUNDS_JUMPS = 17;
+constexpr int DROPS_RETHROW_RULE = 18;
+
 typedef struct Checker {
     Verifier *v;
     /* The current frame. Locals from `local_count` on are top; VT_NOTHING lies below the stack. */
@@ -178,7 +183,7 @@ static inline bool pop_value(Checker *c, VType type)
 
 /* ---- check_rethrow.c ---- */
 
-/* JDK 8's rule for a call of super() or this(): no handler that covers it may lead to a return. */
+/* The older rule for a call of super() or this(): no handler that covers it may lead to a return. */
 bool check_handlers_throw(Checker *c);
 
 /* ---- check_members.c: the instructions that name a field or a method, which start at `at`. ---- */

@@ -60,7 +60,7 @@ static VType first_use_of_class(Inference *n, SymbolId name)
 static VType first_use_of_array(Inference *n, const Symbol *name)
 {
     size_t dimensions = strspn(name->text, "[");
-    if (dimensions > MOST_DIMENSIONS) {
+    if (dimensions > MAX_DIMENSIONS) {
         infer_reject(n, "Array with too many dimensions");
         n->v->stopped = true;
         return VT_TOP;

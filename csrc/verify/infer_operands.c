@@ -128,7 +128,7 @@ static bool check_pool_operand(Inference *n, Instruction *instruction, const uin
         return false;
     if (tag == TAG_METHOD || tag == TAG_INTERFACE_METHOD)
         return check_call(n, instruction->operand, at);
-    if (*at == OP_ANEWARRAY && dimensions == MOST_DIMENSIONS)
+    if (*at == OP_ANEWARRAY && dimensions == MAX_DIMENSIONS)
         return infer_reject(n, "Array with too many dimensions");
     if (*at == OP_NEW && dimensions)
         return infer_reject(n, "Illegal creation of multi-dimensional array");

@@ -10,8 +10,6 @@
 #include "verify/type.h"
 #include "verify/verify.h"
 
-enum { MOST_DIMENSIONS = 255 };
-
 /* JVMS 4.10: stack maps came with version 50, and are required from 51. */
 enum { STACK_MAP_VERSION = 50 };
 

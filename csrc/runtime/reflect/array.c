@@ -3,8 +3,6 @@
 #include "runtime/natives/natives.h"
 #include "runtime/reflect/metadata.h"
 
-enum { MAX_DIMENSIONS = 255 };
-
 static bool check_array(Thread *thread, const Object *array, bool primitive)
 {
     if (!array)
