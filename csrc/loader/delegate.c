@@ -34,12 +34,21 @@ static Class *find_exclusively(Thread *thread, Loader *loader, Text request, con
     return cls;
 }
 
+/* Whenever the lock is given up, another thread may get to a class first. `known` is how many classes the
+ * loader had recorded when it last lacked this one. None is ever removed. */
+static Class *loaded_meanwhile(const Loader *loader, Text request, uint32_t known)
+{
+    return loader->recorded.count == known ? NULL : loader_find_loaded(loader, request);
+}
+
 static Class *find_in_sources(Thread *thread, Loader *loader, Text request, const Route *route)
 {
     Entry entry;
+    uint32_t known = loader->recorded.count;
     if (!search_class(thread, loader, request, route, &entry) || !entry.source)
         return NULL;
-    return find_exclusively(thread, loader, request, &entry);
+    Class *cls = loaded_meanwhile(loader, request, known);
+    return cls ? cls : find_exclusively(thread, loader, request, &entry);
 }
 
 Class *loader_find_own(Thread *thread, Loader *loader, Text request)
@@ -58,14 +67,12 @@ Class *loader_find_in_dex(Thread *thread, Loader *loader, DexFile *dex, Text req
     return cls ? cls : find_exclusively(thread, loader, request, &entry);
 }
 
-/* `known` is how many classes the loader had recorded when it last lacked this one. None is ever removed. */
 static Class *take_step(Thread *thread, Loader *loader, Loader *next, Text request, const Route *route,
                         uint32_t known)
 {
     if (next != loader)
         return thread_check_stack(thread) ? loader_ask(thread, next, request) : NULL;
-    /* While a parent ran the host's code, another thread may have got here first. */
-    Class *cls = loader->recorded.count == known ? NULL : loader_find_loaded(loader, request);
+    Class *cls = loaded_meanwhile(loader, request, known);
     if (cls)
         return cls;
     thread->vm->stats.find_class_calls++;

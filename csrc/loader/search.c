@@ -101,6 +101,12 @@ bool route_class(Thread *thread, Loader *loader, Text request, Route *route)
     return true;
 }
 
+static bool pace_opening(void *thread)
+{
+    constexpr uint64_t STEPS_FOR_A_JAR = 1 << 20;
+    return thread_pace(thread, STEPS_FOR_A_JAR);
+}
+
 bool search_class(Thread *thread, Loader *loader, Text request, const Route *route, Entry *entry)
 {
     if (loader_is_android(loader)) {
@@ -116,7 +122,8 @@ bool search_class(Thread *thread, Loader *loader, Text request, const Route *rou
     if (!class_file_name(thread, request, &file))
         return false;
     if (!route->module) {
-        bool ok = !loader->path || classpath_find(loader->path, file, entry, &thread->error);
+        bool ok = !loader->path || classpath_find_paced(loader->path, file, (Pacer){pace_opening, thread},
+                                                        entry, &thread->error);
         if (ok && !entry->source)
             *entry = dex_path_find(loader->dex, request);
         return ok;

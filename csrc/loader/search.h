@@ -1,4 +1,5 @@
-/* Where a loader looks for a name, and what it has itself. Nothing here loads a class or calls a hook. */
+/* Where a loader looks for a name, and what it has itself. Nothing here loads a class or calls a hook, but
+ * search_class and loader_source poll. */
 #ifndef LOADER_SEARCH_H
 #define LOADER_SEARCH_H
 

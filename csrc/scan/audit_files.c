@@ -57,7 +57,7 @@ static Text request_of(Audit *audit, Text name)
 /* Why ServiceLoader refuses a provider, which may be missing. NULL when it does not. */
 static const char *refusal_of(const VM *vm, const Class *service, Class *provider, const char **lead)
 {
-    bool modular = jdk_feature(vm->jdk) > 8;
+    bool modular = vm->feature > 8;
     *lead = "Provider ";
     if (!provider)
         return "not found";

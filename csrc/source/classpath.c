@@ -352,27 +352,43 @@ static size_t directories_to_skip(const ClassPath *path, Text name)
     return count;
 }
 
-bool classpath_find(ClassPath *path, Text name, Entry *entry, Error **error)
+/* Looks among the sources that are open. The first `*probed` directories lack the name. */
+static bool find_in_open(ClassPath *path, Text name, size_t *probed, Entry *entry, Error **error)
 {
     *entry = (Entry){};
-    for (size_t probed = directories_to_skip(path, name); !path->closed;) {
-        const NameNode *node = names_find(&path->index, name);
-        size_t end = node ? position_of(node->record) : SIZE_MAX;
-        for (; probed < path->directories.count && path->directories.items[probed]->base.position < end;
-             probed++) {
-            if (!directory_find(path->directories.items[probed], name, entry, error))
-                return false;
-            if (entry->source)
-                return true;
-        }
-        if (node)
-            *entry = ((const File *)node->record)->entry;
-        if (node || !has_pending(path))
-            break;
-        if (!advance(path, error))
+    if (path->closed)
+        return true;
+    const NameNode *node = names_find(&path->index, name);
+    size_t end = node ? source_of(node->record)->directories_before : path->directories.count;
+    for (; *probed < end; ++*probed) {
+        if (!directory_find(path->directories.items[*probed], name, entry, error))
             return false;
+        if (entry->source)
+            return true;
     }
+    if (node)
+        *entry = ((const File *)node->record)->entry;
     return true;
+}
+
+bool classpath_find_paced(ClassPath *path, Text name, Pacer pacer, Entry *entry, Error **error)
+{
+    size_t probed = directories_to_skip(path, name);
+    bool done = find_in_open(path, name, &probed, entry, error);
+    if (!done || entry->source || !has_pending(path))
+        return done;
+    char *copy = text_copy(name);
+    done = copy || fail_no_memory(error);
+    while (done && !entry->source && has_pending(path))
+        done = advance(path, error) && (!pacer.pace || pacer.pace(pacer.context)) &&
+               find_in_open(path, (Text){copy, name.length}, &probed, entry, error);
+    free(copy);
+    return done;
+}
+
+bool classpath_find(ClassPath *path, Text name, Entry *entry, Error **error)
+{
+    return classpath_find_paced(path, name, (Pacer){}, entry, error);
 }
 
 bool classpath_find_all(ClassPath *path, Text name, EntryList *entries, Error **error)

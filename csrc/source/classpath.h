@@ -57,6 +57,8 @@ bool classpath_add_copy(ClassPath *path, const char *name, size_t file_length, T
 
 /* Finds the first copy. On a miss `entry->source` is NULL. */
 bool classpath_find(ClassPath *path, Text name, Entry *entry, Error **error);
+/* The same, with a pause after each path that it opens. `name` need last only until the first. */
+bool classpath_find_paced(ClassPath *path, Text name, Pacer pacer, Entry *entry, Error **error);
 /* Appends every copy, in order. */
 bool classpath_find_all(ClassPath *path, Text name, EntryList *entries, Error **error);
 /* The source at `position` in search order, opening no more than it takes; NULL past the last. */
