@@ -49,7 +49,8 @@ def sparse(path, size):
 def test_a_jar_that_inflates_too_far(tmp_path):
     jar = cl.write_jar("a.jar", plain("p.A"))
     reloader = cl.Reloader(jar)
-    write_zip(tmp_path / jar, CLASS, *(bomb(f"{number}.txt") for number in range(42)))
+    ballast = bytes(24 << 20)  # Or no loader would open the jar.
+    write_zip(tmp_path / jar, CLASS, *(bomb(f"{number}.txt") for number in range(42)), prefix=ballast)
     assert not reloader.refresh()
     assert isinstance(reloader.last_error, cl.LimitError)
     assert "a.jar is larger than the limit of 4 GiB" in str(reloader.last_error)

@@ -95,7 +95,7 @@ typedef struct VM {
     VECTOR(struct Trace *) traces;
     Buffer warnings; /* not yet shown; each ends in NUL */
     Class *primitives[9];
-    uint64_t path_changes;   /* goes up whenever a loader's class path may have changed */
+    uint64_t path_changes;       /* goes up whenever a loader's class path may have changed */
     uint64_t visit;              /* numbers the walks over interfaces */
     uint64_t steps, paced_steps; /* of work that input can make long, so far and at the last poll for them */
     uint64_t hidden_classes;     /* how many have been named */
