@@ -176,7 +176,7 @@ def test_stack_shuffles_wide_locals_and_subroutines(jdk, tmp_path):
     ("name", "collect_every"), [("Lambdas", 97), ("MethodHandling", 0), ("VariableHandling", 0)]
 )
 def test_call_sites_and_handles(jdk, name, collect_every):
-    """Not desugared, since these programs look at the lambdas and private methods that D8 would rewrite."""
+    """Not desugared: D8 rewrites lambdas and private methods so that HotSpot too prints something else."""
     sources = [(Path(__file__).with_name("invoke") / f"{file}.java").read_text() for file in (name, "Show")]
     compare(
         jdk,

@@ -1,4 +1,4 @@
-"""Endless and greedy Java code is stopped, in a process with capped memory and CPU time, and the VM goes on."""
+"""Endless and greedy Java code is stopped, and the VM goes on. Each runs in a process with caps on it."""
 
 import os
 import subprocess

@@ -1,7 +1,12 @@
 """Unsafe gives HotSpot's answers where those are defined, and an exception where HotSpot would crash."""
 
+import contextlib
+import io
+
 import pytest
 
+import classloader as cl
+from support.builder import ClassBuilder
 from support.running import assert_same_output, compiled, on_ours
 from support.threaded import program
 
@@ -178,6 +183,50 @@ def test_what_could_corrupt_the_process_is_refused(jdk):
     """ + "".join(f"outcome(() -> {code});" for code, _ in cases)
     lines = on_ours(jdk, [compiled(program(body, MEMBERS))], "Main", max_heap=32 << 20).splitlines()
     assert list(zip((code for code, _ in cases), lines, strict=True)) == cases
+
+
+def test_the_open_packages_of_the_jdk_lead_no_further(jdk, tmp_path):
+    """The VM relies on the JDK's private constructors, and on the code of the JDK's own loaders."""
+    for package in ("sun/misc", "sun/reflect", "classloader"):
+        (tmp_path / package.replace("/", ".")).write_bytes(bytes(ClassBuilder(f"{package}/Guest")))
+    members = """
+        static void define(Class<?> host) throws Exception {
+            var lookup = java.lang.invoke.MethodHandles.lookup();
+            java.lang.invoke.MethodHandles.privateLookupIn(host, lookup)
+                .defineClass(Main.class.getResourceAsStream(host.getPackageName()).readAllBytes());
+        }
+        static void borrow(Class<?> c, Class<?>... parameters) throws Exception {
+            sun.reflect.ReflectionFactory.getReflectionFactory()
+                .newConstructorForSerialization(c, c.getDeclaredConstructor(parameters));
+        }
+        static void borrowAll(String name) throws Exception {
+            for (var each : Class.forName(name).getDeclaredConstructors())
+                if (!refuses(() -> borrow(each.getDeclaringClass(), each.getParameterTypes()))) return;
+            throw new UnsupportedOperationException();
+        }
+        static boolean refuses(Work work) throws Exception {
+            try { work.run(); return false; } catch (UnsupportedOperationException e) { return true; }
+        }
+    """
+    cases = {
+        "define(sun.misc.Unsafe.class)": "SecurityException",
+        "define(sun.reflect.ReflectionFactory.class)": "SecurityException",
+        "define(Thread.currentThread().getContextClassLoader().getClass())": "SecurityException",
+        'borrowAll("java.lang.invoke.MethodHandles$Lookup")': "UnsupportedOperationException",
+        'borrowAll("java.lang.invoke.MemberName")': "UnsupportedOperationException",
+        'borrowAll("java.lang.reflect.Method")': "UnsupportedOperationException",
+        'borrowAll("jdk.internal.misc.Unsafe")': "UnsupportedOperationException",
+        "borrow(ClassLoader.class)": "allowed",
+        "borrow(Optional.class, Object.class)": "allowed",
+    }
+    source = program("".join(f"outcome(() -> {code});" for code in cases), MEMBERS + members)
+    with (
+        cl.VM([compiled(source), tmp_path], java_home=jdk.home) as vm,
+        cl.URLClassLoader([], vm.app).as_context(),
+        contextlib.redirect_stdout(io.StringIO()) as out,
+    ):
+        vm.app.loadClass("Main").static.main([])
+    assert dict(zip(cases, out.getvalue().splitlines(), strict=True)) == cases
 
 
 def test_direct_buffers_that_are_dropped_make_room(jdk):

@@ -242,7 +242,9 @@ def test_another_threads_stack_trace_keeps_its_classes_while_it_is_made(jdk):
             (thread = new Thread(() -> waiter.run())).start();
             while (thread.getState() != Thread.State.WAITING) Thread.yield();
         }
-        static void finish() throws Exception { waiter = null; thread.interrupt(); thread.join(); System.gc(); }
+        static void finish() throws Exception {
+            waiter = null; thread.interrupt(); thread.join(); System.gc();
+        }
         static String trace() { return java.util.Arrays.toString(thread.getStackTrace()); }
     }"""
     folder = compiled(plugin)

@@ -5,6 +5,9 @@
 #include "runtime/reflect/metadata.h"
 
 #define NATIVE_ACCESSOR "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor"
+#define FOR_SERIALIZATION                                                                                 \
+    "newConstructorForSerialization(Ljava/lang/Class;Ljava/lang/reflect/Constructor;)Ljava/lang/reflect/" \
+    "Constructor;"
 
 enum {
     MAX_ARGUMENTS = 256,
@@ -174,6 +177,26 @@ NATIVE(generate_constructor)
     return object_value(result);
 }
 
+/* Whether any class could call the constructor, or extend its class and then do so. */
+static bool is_offered(const Method *constructor)
+{
+    const Class *owner = constructor->owner;
+    return constructor->def->flags & (ACC_PUBLIC | ACC_PROTECTED) && owner->flags & ACC_PUBLIC &&
+           text_starts_with(symbol_text(owner->name), TEXT("java/"));
+}
+
+/* The JDK's own method opens any constructor to anyone, that of an all-powerful Lookup included. */
+NATIVE(open_constructor)
+{
+    const Method *method = reflected_method(thread, args[2].o);
+    if (method && needs_constructor(thread, method->owner) && !is_offered(method))
+        return throw_new(thread, "java/lang/UnsupportedOperationException",
+                         "ReflectionFactory may not open a constructor that ~%s keeps to the JDK",
+                         method->owner->name->text);
+    return CALL(thread, "jdk/internal/reflect/ReflectionFactory." FOR_SERIALIZATION,
+                GET(thread, NULL, "sun/reflect/ReflectionFactory.delegate"), args[1], args[2]);
+}
+
 NATIVE(never_inflate)
 {
     return int_value(INT32_MAX);
@@ -200,5 +223,7 @@ const Native reflective_call_natives[] = {
     REPLACE("generateConstructor(Ljava/lang/Class;Ljava/lang/reflect/Constructor;)Ljava/lang/reflect/"
             "Constructor;",
             generate_constructor),
+    OF_CLASS("sun/reflect/ReflectionFactory"),
+    REPLACE(FOR_SERIALIZATION, open_constructor),
     {},
 };

@@ -31,8 +31,10 @@ static Class *define_in_nest(Thread *thread, Class *lookup, Text name, Text byte
 Class *define_hidden_class(Thread *thread, Class *lookup, Text bytes, bool nestmate)
 {
     Class *cls = define_in_nest(thread, lookup, TEXT(""), bytes, nestmate, SPENDER_VM);
-    if (cls)
+    if (cls) {
         cls->state = STATE_VERIFIED;
+        cls->type_checked = true;
+    }
     return cls && link_class(thread, cls, NULL) ? cls : NULL;
 }
 
@@ -120,12 +122,24 @@ NATIVE(define_from_buffer)
                 : NO_VALUE;
 }
 
+/* Any code can get a Lookup in these packages of the boot loader. A class there could use the JDK's
+ * internals, or take the name of one that the VM injects. */
+static bool is_open_to_all(const Class *cls)
+{
+    const Module *module = cls->package->module;
+    return cls->loader->role == ROLE_BOOT &&
+           (module ? !strcmp(module->name, "jdk.unsupported") : SYMBOL_IS(cls->package->name, "classloader"));
+}
+
 NATIVE(define_through_lookup)
 {
     enum { LOADER, LOOKUP, NAME, BYTES, DOMAIN = BYTES + 3, INITIALIZE, FLAGS, CLASS_DATA };
     if (!args[LOOKUP].o)
         return throw_null_pointer(thread);
     Class *lookup = mirror_class(args[LOOKUP].o), *cls = NULL;
+    if (!(args[FLAGS].i & DEFINE_HIDDEN) && is_open_to_all(lookup))
+        return throw_new(thread, "java/lang/SecurityException", "Prohibited package name: ~%s",
+                         lookup->package->name->text);
     Text bytes = array_range(thread, args + BYTES);
     Buffer name = {};
     if (!(args[FLAGS].i & DEFINE_HIDDEN))

@@ -102,8 +102,7 @@ NATIVE(unsatisfied)
 /* Linking takes all of the boot loader's classes on trust, but running takes only the JDK's own. */
 static bool is_trusted(const Class *cls)
 {
-    return cls->loader->role != ROLE_BOOT || cls->kind != CLASS_ORDINARY ||
-           (cls->source && cls->source->kind == SOURCE_MODULE);
+    return cls->loader->role != ROLE_BOOT || (cls->source && cls->source->kind == SOURCE_MODULE);
 }
 
 static Routine *translate_code(Thread *thread, Method *method)
