@@ -1,7 +1,6 @@
 """Turns what users call a class path into the entries that the C extension takes."""
 
 import os
-lazy import contextlib
 lazy import re
 lazy import warnings
 lazy from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,6 +8,7 @@ lazy from typing import Any
 lazy from urllib.parse import unquote
 
 from ._errors import ClassPathWarning
+lazy from ._text import printable
 
 type StrPath = str | os.PathLike[str]
 type Files = Mapping[str, bytes | bytearray | memoryview | str]
@@ -61,9 +61,9 @@ def _names_class(key: str, data: bytes) -> bool:
 
 
 def warn(message: str) -> None:
-    """Issues a ClassPathWarning from the nearest caller outside this package."""
-    ours = (os.path.join(os.path.dirname(__file__), ""), contextlib.__file__)
-    warnings.warn(message, ClassPathWarning, skip_file_prefixes=ours)
+    """Issues a ClassPathWarning from the nearest caller outside this package. The core calls it too."""
+    package = os.path.join(os.path.dirname(__file__), "")
+    warnings.warn(printable(message), ClassPathWarning, skip_file_prefixes=(package,))
 
 
 def skip(path: str, reason: object) -> None:

@@ -53,7 +53,7 @@ def table(
 
     def bar(size: int | None) -> str:
         if not size:
-            return ""
+            return "<td></td>" if bars else ""
         return (
             f'<td><div style="width:{120 * size // max(bars) + 1}px;height:9px;background:{BLUE}"></div></td>'
         )

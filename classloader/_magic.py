@@ -1,6 +1,7 @@
 """The `%%java` cell magic."""
 
 import argparse
+import keyword
 import shlex
 from typing import Any, NoReturn
 
@@ -32,8 +33,11 @@ class JavaMagic:
         parser.add_argument("variable", nargs="?", default="classes")
         parser.add_argument("-cp", action="append", default=[])
         parser.add_argument("--release")
-        arguments = parser.parse_args(shlex.split(line))
-        if not arguments.variable.isidentifier():
+        try:
+            arguments = parser.parse_args(shlex.split(line))
+        except ValueError as error:
+            parser.error(str(error))
+        if not arguments.variable.isidentifier() or keyword.iskeyword(arguments.variable):
             parser.error(f"{arguments.variable!r} is not a Python variable's name")
         classpath = [self._namespace.get(entry, entry) for entry in arguments.cp]
         try:

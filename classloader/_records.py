@@ -2,7 +2,7 @@
 
 import os
 
-from ._text import columns
+from ._text import columns, printable
 lazy from ._core import Class, Field, Method
 lazy from ._html import table
 
@@ -35,7 +35,8 @@ class Resource(Record):
         return self._data
 
     def __repr__(self) -> str:
-        return f"<Resource of {len(self._data):,} bytes{f' from {self.source}' if self.source else ''}>"
+        origin = f" from {self.source}" if self.source else ""
+        return printable(f"<Resource of {len(self._data):,} bytes{origin}>")
 
 
 class LoadResult(Record):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from ._core import Class, ClassLoader, Field, Method
 from ._explain import Explanation, Step
 from ._help import ancestry
-from ._html import AMBER, BLUE, GREEN, GREY, escape, label, line, svg
+from ._html import AMBER, BLUE, GREEN, GREY, RED, escape, label, line, svg
 from ._state import State
 from ._text import abridged, count
 from ._vm import VM
@@ -25,8 +25,9 @@ def _box(x: int, y: int, loader: ClassLoader, remark: str, colour: str) -> str:
     if loader is loader.vm.boot or loader is loader.vm.platform:
         detail = ", ".join([f"JDK {loader.vm.java_version}", *sources])
     else:
-        kind = "class path" if loader is loader.vm.app else type(loader).__name__
-        detail = f"{kind}: {', '.join(abridged(sources, 20))}" if sources else kind
+        is_app, listed = loader is loader.vm.app, ", ".join(abridged(sources, 20))
+        kind = "class path" if is_app else type(loader).__name__
+        detail = f"{kind}: {listed or 'empty'}" if listed or is_app else kind
     return (
         f'<rect x="{x}" y="{y}" width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="6" '
         f'fill="{colour}" fill-opacity="0.14" stroke="{colour}"/>'
@@ -115,15 +116,19 @@ def explanation_html(explanation: Explanation) -> str:
 
 
 def _members(noun: str, members: Sequence[Field | Method]) -> str:
+    if not members:
+        return f"<div>no {noun}s</div>"
     lines = [f"{'static ' * member.is_static}{member.name} {member.descriptor}" for member in members]
     listing = "<br/>".join(map(escape, abridged(lines, _MOST_MEMBERS)))
     return f"<details><summary>{count(len(members), noun)}</summary><code>{listing}</code></details>"
 
 
 def _life_cycle(state: State) -> str:
-    phases = dict.fromkeys([State.LOADED, State.VERIFIED, State.LINKED, state])
+    last = state if state in (State.INITIALIZING, State.ERRONEOUS) else State.INITIALIZED
+    phases = [State.LOADED, State.VERIFIED, State.LINKED, last]
+    colour = RED if state is State.ERRONEOUS else GREEN
     marked = (
-        f"font-weight:bold;padding:1px 7px;border-radius:9px;border:1px solid {GREEN};background:{GREEN}30"
+        f"font-weight:bold;padding:1px 7px;border-radius:9px;border:1px solid {colour};background:{colour}30"
     )
     return " → ".join(f'<span style="{marked if p is state else "opacity:0.65"}">{p}</span>' for p in phases)
 

@@ -223,6 +223,7 @@ def test_a_finding_that_becomes_reachable_is_new(tmp_path):
         ("", "not JSON"),
         ("[]", "not a baseline"),
         ('{"format": "classloader-baseline", "version": 2}', "version 2"),
+        ('{"format": "classloader-baseline", "version": "1"}', "must be a number"),
         ('{"format": "classloader-baseline", "version": 1, "findings": [3]}', "damaged"),
     ],
 )
@@ -263,3 +264,9 @@ def test_a_baseline_of_version_1_stays_readable(tmp_path):
     assert [finding.known for finding in report] == [True] * 3
     report.save(tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_text()) == json.loads(VERSION_1)
+
+
+def test_keeping_one_version_is_no_advice_if_neither_would_serve(jar):
+    other = classes(ClassBuilder("lib/Api").field("added", "I"))
+    [found] = check(jar("app-1.jar", CALLER), jar("lib-1.0.jar", OLD), jar("lib-1.1.jar", other))
+    assert found.fix.startswith("Use the version of lib that app 1 was built against")

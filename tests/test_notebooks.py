@@ -47,8 +47,13 @@ def test_the_magic_sees_earlier_cells_and_variables():
     assert (list(namespace["first"]), namespace["first"]["B"][7]) == (["B"], 55)
     with pytest.raises(UsageError, match=r"C\.java:3: error(?s:.*)1 error"):
         magic("", "class C extends B {\n Gone g; }")
-    with pytest.raises(UsageError, match="variable"):
-        magic("1st", "class D {}")
+    for line, complaint in [
+        ("1st", "variable's name"),
+        ("class", "variable's name"),
+        ("-cp 'a", "quotation"),
+    ]:
+        with pytest.raises(UsageError, match=complaint):
+            magic(line, "class D {}")
     assert "classes" not in namespace
 
 

@@ -81,3 +81,10 @@ def test_a_warning_names_the_users_line():
         cl.Reloader("out/p/Main.class")
     assert [warning.filename for warning in caught] == [__file__] * 2
     assert str(caught[1].message).count("class path entry") == 1
+
+
+def test_a_warning_cannot_command_the_terminal():
+    jar = cl.write_jar("a.jar", {}, {"Class-Path": "\x1b[2J.jar"})
+    with pytest.warns(cl.ClassPathWarning) as caught:
+        cl.URLClassLoader([jar, "\x1b[2J"]).load_all()
+    assert [r"\x1b[2J" in str(warning.message) for warning in caught] == [True, True]

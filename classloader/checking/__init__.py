@@ -7,7 +7,7 @@ from .._classpath import ClassPath, StrPath
 from .._core import ClassLoader
 lazy from .layouts import subject_of
 lazy from .report import Report, audit
-lazy from .subject import readable
+lazy from .subject import Readable
 
 
 def check(
@@ -23,5 +23,5 @@ def check(
     application starts from. `baseline` is the path of an earlier `report.save(path)`.
     """
     subject = subject_of(target, entry, java_home)
-    with subject.loader.vm, nullcontext() if isinstance(target, ClassLoader) else readable(subject.loader):
+    with subject.loader.vm, nullcontext() if isinstance(target, ClassLoader) else Readable(subject.loader):
         return audit(subject, baseline)

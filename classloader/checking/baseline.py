@@ -43,9 +43,11 @@ def load(path: str | os.PathLike[str]) -> Known:
         raise ValueError(f"{path} is not a baseline: it is not JSON ({error})") from None
     if not isinstance(document, dict) or document.get("format") not in (_FORMAT, "classloader-report"):
         raise ValueError(f"{path} is not a baseline: make one with Report.save")
-    if document.get("version") != VERSION:
+    if not isinstance(document.get("version"), int):
+        raise ValueError(f"{path} is a damaged baseline: its version must be a number, without quotes")
+    if document["version"] != VERSION:
         raise ValueError(
-            f"{path} is a baseline of version {document.get('version')!r}, and this classloader reads "
+            f"{path} is a baseline of version {document['version']}, and this classloader reads "
             f"version {VERSION}: upgrade classloader, or save the baseline again"
         )
     known: Known = {}

@@ -95,9 +95,11 @@ def _jdk(fault: Fault, setting: Setting) -> str | None:
 def _versions(fault: Fault, setting: Setting) -> str | None:
     other = fault.package_source or fault.target_source
     user, used = setting.artifact(fault.source), setting.artifact(other)
+    # Had a shadowed version the missing member, `found_in` would say so.
+    lacks_member = fault.error in ("NoSuchMethodError", "NoSuchFieldError") and not fault.package_source
     pairs = [(user, used)] + [
         (setting.artifact(source), setting.artifact(rival))
-        for source in (other, fault.source)
+        for source in ((fault.source,) if lacks_member else (other, fault.source))
         if other and source
         for rival in setting.rivals.get(source, ())
     ]

@@ -14,7 +14,7 @@ from ..loaders import ChildFirstClassLoader, URLClassLoader
 from .faults import launch_fault
 from .package import Package
 from .spring import class_path_of
-from .subject import Subject, chain_subject, entered_at, is_named_jar, readable
+from .subject import Readable, Subject, chain_subject, entered_at, is_named_jar
 lazy from .._classpath import ClassPath, Entry, StrPath
 lazy from ..android.launch import application_loader
 lazy from .replica import replicate
@@ -42,7 +42,7 @@ def subject_of(
         raise TypeError("check takes a loader, such as vm.app, and not a VM")
     subject = lay_out(expand(target, missing=refuse), [], {"java_home": java_home})
     try:
-        with readable(subject.loader):
+        with Readable(subject.loader):
             return entered_at(subject, names)
     except BaseException:
         subject.loader.vm.close()

@@ -2,8 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from typing import NamedTuple
 
 from .._classpath import Matched, refuse, warn
@@ -58,19 +57,24 @@ def _is_library(jar: str, vm: VM) -> bool:
         return True  # It is reported when its loader opens it.
 
 
-@contextmanager
-def readable(loader: ClassLoader) -> Iterator[None]:
-    """Makes it an error that the block meets an unreadable jar, unless only a manifest names that."""
-    with warnings.catch_warnings(record=True, action="always", category=ClassPathWarning) as caught:
-        try:
-            yield
-        finally:
-            for step in own_loaders(loader):
-                for path, reason, implicit in step._skipped():
-                    if not implicit:
-                        refuse(path, reason)
-    for warning in caught or ():
-        warn(str(warning.message))
+class Readable:
+    """Makes it an error that its block meets an unreadable jar, unless only a manifest names that."""
+
+    def __init__(self, loader: ClassLoader) -> None:
+        self._loader = loader
+        self._catching = warnings.catch_warnings(record=True, action="always", category=ClassPathWarning)
+
+    def __enter__(self) -> None:
+        self._caught = self._catching.__enter__()
+
+    def __exit__(self, kind: object, *exception: object) -> None:
+        self._catching.__exit__(None, None, None)
+        for step in own_loaders(self._loader):
+            for path, reason, implicit in step._skipped():
+                if not implicit:
+                    refuse(path, reason)
+        for warning in self._caught if kind is None else ():
+            warn(str(warning.message))
 
 
 def entered_at(subject: Subject, names: list[str]) -> Subject:

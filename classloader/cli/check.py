@@ -7,7 +7,7 @@ from .._classpath import expand, refuse
 from .._errors import LimitError
 from ..checking.layouts import lay_out
 from ..checking.report import Report, audit
-from ..checking.subject import Subject, chain_subject, entered_at, readable
+from ..checking.subject import Readable, Subject, chain_subject, entered_at
 from . import output
 from .options import FAILED, OK, Option, UsageError
 from .progress import ProgressBar
@@ -43,7 +43,7 @@ def run(session: Session) -> int:
 
 def _report(session: Session) -> Report:
     subject = _subject(session)
-    with readable(subject.loader), ProgressBar() as bar:
+    with Readable(subject.loader), ProgressBar() as bar:
         subject = entered_at(subject, session.listed("--entry"))
         return audit(subject, session.arguments.value("--baseline"), bar)
 

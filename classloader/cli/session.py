@@ -9,6 +9,7 @@ lazy from typing import Any
 from .._classpath import expand, refuse
 from .._errors import ClassPathWarning
 from .._formats import is_android, is_named_dex
+from .._text import printable
 from .._vm import VM
 from ..loaders import ChildFirstClassLoader, URLClassLoader
 from . import output
@@ -33,7 +34,7 @@ class Session:
         self.skipped_input = False
         #: Whatever a command leaves here is not freed before the process ends.
         self.results: list[object] = []
-        self._named: set[str] = set()
+        self._named: set[str] = set()  # as warnings spell them
         self._loaders: list[ClassLoader] = []
 
     def run(self, command: Callable[[Session], int]) -> int:
@@ -152,7 +153,7 @@ class Session:
     def entries(self, classpath: list[str]) -> list[Entry]:
         """Expands class paths that the user named, so that one that cannot be read is an error."""
         entries = expand(classpath, missing=refuse)
-        self._named.update(entry for entry in entries if isinstance(entry, str))
+        self._named.update(printable(entry) for entry in entries if isinstance(entry, str))
         return entries
 
     def close(self) -> None:

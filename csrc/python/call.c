@@ -125,12 +125,11 @@ bool call_begin(Call *call, VmObject *owner)
 
 static bool show_warnings(ModuleState *state, Text warnings)
 {
-    PyObject *category = package_name(state, PACKAGE_CLASS_PATH_WARNING);
-    bool ok = category;
+    bool ok = true;
     for (const char *at = warnings.data; ok && at < warnings.data + warnings.length; at += strlen(at) + 1) {
-        PyObject *message = py_string(at);
-        ok = message && PyErr_WarnFormat(category, 1, "%U", message) == 0;
-        Py_XDECREF(message);
+        PyObject *result = package_call(state, PACKAGE_WARN, "(N)", py_string(at));
+        ok = result;
+        Py_XDECREF(result);
     }
     return ok;
 }

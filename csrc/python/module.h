@@ -45,7 +45,7 @@
     X(CURRENT_VM, "_vm", "current_vm")                         \
     X(ENTERED_VM, "_vm", "entered_vm")                         \
     X(JAVA_EXCEPTION, "_errors", "JavaException")              \
-    X(CLASS_PATH_WARNING, "_errors", "ClassPathWarning")       \
+    X(WARN, "_classpath", "warn")                              \
     X(RESOURCE, "_records", "Resource")                        \
     X(LOAD_RESULT, "_records", "LoadResult")                   \
     X(REFERENCE, "_records", "Reference")                      \
