@@ -10,7 +10,7 @@ import pytest
 import classloader as cl
 from classloader.cli import main
 from support.samples import plain
-from support.zips import Item, write_zip
+from support.zips import Item, write_zip, zip_bytes
 
 pytestmark = pytest.mark.usefixtures("java_vm", "capped")
 
@@ -49,8 +49,8 @@ def sparse(path, size):
 def test_a_jar_that_inflates_too_far(tmp_path):
     jar = cl.write_jar("a.jar", plain("p.A"))
     reloader = cl.Reloader(jar)
-    ballast = bytes(24 << 20)  # Or no loader would open the jar.
-    write_zip(tmp_path / jar, CLASS, *(bomb(f"{number}.txt") for number in range(42)), prefix=ballast)
+    with open(sparse(tmp_path / jar, 24 << 20), "ab") as file:  # A smaller one no loader would open.
+        file.write(zip_bytes(CLASS, *(bomb(f"{number}.txt") for number in range(42))))
     assert not reloader.refresh()
     assert isinstance(reloader.last_error, cl.LimitError)
     assert "a.jar is larger than the limit of 4 GiB" in str(reloader.last_error)
