@@ -46,6 +46,15 @@ GREEDY = {
         }""",
         METASPACE,
     ),
+    "array classes": (
+        """byte[] b = bytes("Named");
+        for (int n = 0, at = new String(b, "ISO-8859-1").indexOf("Named");; n++) {
+            b[at] = (byte) ('a' + n % 26);
+            b[at + 1] = (byte) ('a' + n / 26);
+            all.add(java.lang.reflect.Array.newInstance(new Definer().define(b), new int[255]));
+        }""",
+        METASPACE,
+    ),
     "signers": (
         "Definer d = new Definer(); for (int i = 0; i < 100; i++) d.sign(new Object[1 << 18]);",
         RETURNS,
@@ -156,14 +165,15 @@ def odd_classes():
     odd = ClassBuilder("Odd", version=49).method(
         "lockForever", "()V", PUBLIC | STATIC, f"fresh: {lock}\nagain: {again}"
     )
-    return [fat, wide, ClassBuilder("Heir", "Wide"), roomy, odd]
+    named = ClassBuilder("Named" + "x" * 60_000)
+    return [fat, wide, ClassBuilder("Heir", "Wide"), roomy, odd, named]
 
 
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
     folder = tmp_path_factory.mktemp("odd")
     for builder in odd_classes():
-        (folder / f"{builder.name}.class").write_bytes(bytes(builder))
+        (folder / f"{builder.name[:5]}.class").write_bytes(bytes(builder))
     ways = {way: code for way, (code, _) in GREEDY.items()} | ENDLESS
     cases = "".join(f'case "{way}" -> {{ {code} }}' for way, code in ways.items())
     run = f"static void run(String way) throws Exception {{ try {{ switch (way) {{ {cases} }} }}"

@@ -52,6 +52,8 @@ Class *class_array_of(Thread *thread, Class *component)
     if (component->array)
         return component->array;
     VM *vm = thread->vm;
+    if (thread->java && component->component && !vm->admit_array(thread, component))
+        return NULL;
     Symbol *names[] = {vm->known.cloneable, vm->known.serializable, vm->known.object};
     Class *supertypes[COUNT_OF(names)];
     for (size_t i = 0; i < COUNT_OF(names); i++)

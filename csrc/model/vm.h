@@ -101,6 +101,8 @@ typedef struct VM {
     uint64_t hidden_classes;     /* how many have been named */
     struct Workbench *workbench;
     Stats stats;
+    /* Asked before running code adds a dimension to an array class; false with an error. */
+    bool (*admit_array)(Thread *thread, const Class *component);
     struct Runtime *runtime; /* what running code needs: see runtime/runtime.h */
 } VM;
 

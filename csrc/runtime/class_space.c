@@ -20,21 +20,44 @@ void class_space_free(Runtime *runtime)
     free(runtime->class_space);
 }
 
-bool class_space_admit(Thread *thread, Spender spender)
+static ClassSpace *space_of(Thread *thread)
 {
     Runtime *runtime = runtime_of(thread);
-    if (thread->error)
-        return false;
     if (!runtime->class_space && !(runtime->class_space = calloc(1, sizeof(ClassSpace))))
-        return fail_no_memory(&thread->error);
-    ClassSpace *space = runtime->class_space;
+        fail_no_memory(&thread->error);
+    return runtime->class_space;
+}
+
+static bool is_full(const Runtime *runtime, Spender spender)
+{
     size_t limit = runtime->options.max_heap > MIN_CLASS_SPACE ? runtime->options.max_heap : MIN_CLASS_SPACE;
-    limit += spender == SPENDER_VM ? limit / 4 : 0;
-    if (space->used > space->next_collection + FIRST_THRESHOLD || space->used > limit) {
-        heap_collect(thread, space->used > limit);
+    return runtime->class_space->used > limit + (spender == SPENDER_VM ? limit / 4 : 0);
+}
+
+static bool check_room(Thread *thread, Spender spender)
+{
+    return !is_full(runtime_of(thread), spender) || fail(&thread->error, ERROR_OUT_OF_MEMORY, "Metaspace");
+}
+
+bool class_space_admit(Thread *thread, Spender spender)
+{
+    ClassSpace *space = thread->error ? NULL : space_of(thread);
+    if (!space)
+        return false;
+    bool full = is_full(runtime_of(thread), spender);
+    if (full || space->used > space->next_collection + FIRST_THRESHOLD) {
+        heap_collect(thread, full);
         space->next_collection = 2 * space->used;
     }
-    return space->used <= limit || fail(&thread->error, ERROR_OUT_OF_MEMORY, "Metaspace");
+    return check_room(thread, spender);
+}
+
+bool class_space_admit_array(Thread *thread, const Class *component)
+{
+    if (!space_of(thread) || !check_room(thread, SPENDER_VM))
+        return false;
+    class_space_charge(thread, component->loader, sizeof *component + component->name->length);
+    return true;
 }
 
 void class_space_charge(Thread *thread, const Loader *loader, size_t size)

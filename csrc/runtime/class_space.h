@@ -16,8 +16,11 @@ bool class_space_admit(Thread *thread, Spender spender);
 /* Counts the bytes until `loader` is unloaded. Only after an admission, and not sticky. */
 void class_space_charge(Thread *thread, const Loader *loader, size_t size);
 
-/* These enclose a definition, and may nest. The first admits it. The second is due if the first was true, and
- * counts the class, which may be NULL, and the symbols that were made meanwhile. */
+/* Admits and counts an array class, without collecting. Not sticky. */
+bool class_space_admit_array(Thread *thread, const Class *component);
+
+/* These enclose the definition of a class or module, and may nest. The first admits it. The second is due if
+ * the first was true, and counts the class, which may be NULL, and the symbols that were made meanwhile. */
 bool class_space_begin(Thread *thread, Spender spender);
 void class_space_end(Thread *thread, const Class *cls);
 

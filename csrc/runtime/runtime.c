@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "base/os.h"
+#include "runtime/class_space.h"
 #include "runtime/heap/heap.h"
 
 static bool copy_list(Arena *arena, const char *const **list)
@@ -35,6 +36,7 @@ bool runtime_new(VM *vm, const RuntimeOptions *options, Error **error)
     runtime->created = os_now();
     runtime->created_at = wall_clock_milliseconds();
     runtime->vm = vm;
+    vm->admit_array = class_space_admit_array;
     runtime->lacking = "something";
     RuntimeOptions *kept = &runtime->options;
     *kept = *options;

@@ -1,6 +1,8 @@
 """Writes the fuzzers' first inputs, from the tests' own fixtures, and prints the home of the JDK to use."""
 
 import itertools
+import random
+import re
 import struct
 import subprocess
 import sys
@@ -8,7 +10,8 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from support import dex, java_generator, jdks, maven
+from support import dex, java_generator, jdks, maven, programs
+from support.builder import STATIC, ClassBuilder
 from support.cache import CACHE
 
 TESTS = Path(__file__).parent.parent
@@ -51,6 +54,19 @@ def class_files(paths):
     for data in (path.read_bytes() for path in paths):
         yield from (data, data[:7] + bytes([49]) + data[8:])
     yield from (bytes(java_generator.shuffles([seed])) for seed in range(8))
+
+
+def subroutines():
+    """Tangles of jsr, ret and handlers from the verifier's tests, on strings and with branches that vary."""
+    source = random.Random(0)
+    for _ in range(400):
+        _, code = programs.control_flow(source)
+        code = re.sub(r"aconst_null\ncheckcast \S+", 'ldc "text"', code).replace("q/Oops", "java/lang/Error")
+        code = re.sub(r"[pq]/\w+", "java/lang/String", code)
+        code = re.sub(r"iconst_0\n(ifeq|tableswitch)", r"iinc 7 -1\niload 7\n\1", code)
+        code = re.sub(r"putstatic .*", "invokevirtual java/lang/String length ()I\npop", code)
+        descriptor, code = f"({'Ljava/lang/String;' * 5})V", f"iconst_2\nistore 7\n{code}"
+        yield bytes(ClassBuilder("T", version=49).method("f", descriptor, STATIC, code))
 
 
 def dex_files(jdk, paths, work):
@@ -103,7 +119,7 @@ def main(root):
         seeds = {
             "classfile": list(class_files(linked)),
             "dex": dex_files(jdk, linked, link),
-            "run": [*class_files(running), *dex_files(jdk, running, run)],
+            "run": [*class_files(running), *subroutines(), *dex_files(jdk, running, run)],
         }
     for target, inputs in (seeds | {"manifest": MANIFESTS, "image": [image()]}).items():
         (root / target).mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@
 #include "runtime/system/system.h"
 
 #include "loader/loader.h"
+#include "runtime/class_space.h"
 #include "runtime/heap/space.h"
 
 Object *class_module_object(Thread *thread, const Class *cls)
@@ -103,8 +104,10 @@ NATIVE(define_module)
     Object *object = args[0].o;
     Loader *loader = loader_of_module(thread, object);
     Packages packages = {};
-    if (loader)
+    if (class_space_begin(thread, SPENDER_PROGRAM)) {
         gather_packages(thread, loader, args[4].o, &packages);
+        class_space_end(thread, NULL);
+    }
     const Module *module = !boot->layer_ready && packages.count ? packages.items[0]->module : NULL;
     if (!module && loader && !thread->error) {
         module = module_new(thread, loader, object, args[2].o);
