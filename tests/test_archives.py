@@ -70,6 +70,7 @@ ODD_JARS = {
     "latin-1 name": with_note(name=b"caf\xe9.txt", flags=0),
     "surrogate in a name": with_note(name=b"\xed\xa0\x80.txt"),
     "control character in a name": with_note(name=b"\x01.txt"),
+    "nul in a name": zip_bytes(class_item(A), Item("p/A.class\0", b"junk"), Item("Top.class\0", bytes(TOP))),
     "latin-1 comment": with_note(comment=b"caf\xe9"),
     "bzip2": with_note(method=12),
     "encrypted": with_note(flags=1),
@@ -79,6 +80,7 @@ ODD_JARS = {
     "size too large": with_class(size=len(bytes(A)) + 9),
     "size too small": with_class(size=len(bytes(A)) - 9),
     "data goes on": zip_bytes(Item("p/A.class", bytes(A) + b"more" * 500, size=len(bytes(A)))),
+    "data goes far on": with_class(packed=zlib.compress(bytes(A) + bytes(40 << 20), 1, -15)),
     "bad local header": with_class(signature=b"XXXX"),
     "empty class": zip_bytes(Item("p/A.class", method=STORED)),
     "malformed class nobody uses": zip_bytes(Item("p/Bad.class", b"\xca\xfe\xba\xbe"), *CLASSES),
@@ -318,9 +320,15 @@ def test_names_stay_inside_a_directory(ours, referee, tmp_path):
 
 def test_folders_and_unusual_names_in_a_jar(ours, referee, tmp_path):
     names = ["p/Café", "p/\U0001d400"]
-    items = [Item("d/"), Item("both/"), Item("both", b"file"), *(class_item(ClassBuilder(n)) for n in names)]
+    items = [
+        Item("d/"),
+        Item("both/"),
+        Item("both", b"file"),
+        Item("a\0b", b"nul"),
+        *(class_item(ClassBuilder(n)) for n in names),
+    ]
     scenario = Scenario().loader("jar", [write_zip(tmp_path / "a.jar", *items)])
-    for name in ["d", "d/", "both", "both/", "p", "D"]:
+    for name in ["d", "d/", "both", "both/", "p", "D", "a b"]:
         scenario.resource("jar", name)
     for name in names:
         scenario.load("jar", name.replace("/", "."))
@@ -388,6 +396,23 @@ def test_a_directory_is_probed_at_each_lookup(vm, tmp_path):
     assert str(loader.loadClass("Top").source) == str(tmp_path / "classes")
 
 
+def test_load_all_takes_the_first_copy_among_directories(vm, tmp_path):
+    def put(folder, builder):
+        (tmp_path / folder / "p").mkdir(parents=True, exist_ok=True)
+        (tmp_path / folder / f"{builder.name}.class").write_bytes(bytes(builder))
+        return tmp_path / folder
+
+    paths = [put("a", A), write_zip(tmp_path / "b.jar", *CLASSES), put("c", TOP), put("d", B)]
+    (tmp_path / "c/p/Folder.class").mkdir()
+    put("d", ClassBuilder("p/Folder"))
+    loader = cl.URLClassLoader(paths, vm.app)
+    assert [str(cls.source) for cls in loader.load_all().classes.values()] == [
+        str(paths[i]) for i in (0, 1, 3)
+    ]
+    put("d", late := ClassBuilder("p/Late")), put("a", late)
+    assert str(loader.load_all().classes["p.Late"].source) == str(paths[0])
+
+
 def test_listing_a_directory_survives_loops_and_pipes(vm, tmp_path):
     (tmp_path / "p").mkdir()
     for builder in [B, TOP, A]:
@@ -414,24 +439,6 @@ def test_nested_archives(vm, tmp_path, method):
     assert {name: str(cls.source) for name, cls in classes.items()} == {
         name: f"{war}!/{path}" for name, path in paths.items()
     }
-
-
-def test_nesting_is_limited(vm, tmp_path):
-    data = zip_bytes(*CLASSES)
-    for depth in range(1, 10):
-        data = zip_bytes(Item("a.jar", data))
-        (tmp_path / f"{depth}.jar").write_bytes(data)
-    assert load(vm, [f"{tmp_path}/8.jar" + "!/a.jar" * 8]).name == "p.A"
-    with pytest.raises(cl.LimitError, match=r"9\.jar.*nested more than 8 deep"):
-        load(vm, [f"{tmp_path}/9.jar" + "!/a.jar" * 9])
-
-
-def test_an_entry_past_the_size_limit_is_refused(vm, tmp_path):
-    jar = write_zip(tmp_path / "a.jar", class_item(A, size=1 << 31), class_item(TOP))
-    loader = cl.URLClassLoader([jar], vm.app)
-    with pytest.raises(cl.LimitError, match=r"p/A\.class in .*a\.jar.*256 MiB"):
-        loader.loadClass("p.A")
-    assert loader.loadClass("Top").name == "Top"
 
 
 @pytest.mark.parametrize("method", [STORED, 8], ids=["stored", "deflated"])

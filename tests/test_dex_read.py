@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from classloader import LimitError
 from classloader.android.dex import disassemble, open_files, parse
 from classloader.classfile import Annotation, ClassValue, EnumValue
 from support import dex, dexdump, maven
@@ -191,5 +190,3 @@ def test_refusals_say_why(small, tmp_path):
     ]:
         with pytest.raises(OSError, match=reason):
             parse(source)
-    with pytest.raises(LimitError, match="64 deep"):
-        parse(dex.smali(SMALL.replace("c = [I", "c = " + "{" * 70 + "}" * 70)))

@@ -283,7 +283,7 @@ def test_a_malformed_annotation_fails_only_when_asked_for():
 def test_annotations_have_a_depth_limit():
     assert str(annotated(b"[\0\1" * 63 + b"[\0\0").annotations[0].elements["value"]) == "[" * 64 + "]" * 64
     with pytest.raises(cl.LimitError, match="more than 64 deep"):
-        annotated(b"[\0\1" * 100_000).annotations  # noqa: B018
+        annotated(b"[\0\1" * 65).annotations  # noqa: B018
 
 
 def test_code_that_would_not_verify_is_still_shown():

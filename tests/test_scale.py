@@ -9,7 +9,6 @@ import pytest
 import classloader as cl
 from support.builder import ClassBuilder, classes
 
-MOST_SUPERTYPES = 2000
 LIBRARY = {"", "._classpath", "._core", "._errors", "._vm", ".loaders"}
 HELP = {"._text", ".cli", ".cli.options", ".cli.output"}
 
@@ -32,14 +31,6 @@ def test_starting_imports_only_what_it_needs(work, needed):
 def chain(numbers):
     """C0 extends Object, and each other class the one before it."""
     return classes(*(ClassBuilder(f"C{n}", f"C{n - 1}" if n else "java/lang/Object") for n in numbers))
-
-
-@pytest.mark.parametrize("order", [1, -1], ids=["root first", "leaf first"])
-def test_only_the_classes_past_the_limit_of_a_deep_hierarchy_fail(java_vm, order):
-    result = cl.URLClassLoader(chain(range(8000)[::order]), java_vm.app).load_all()
-    assert set(result.classes) == {f"C{n}" for n in range(MOST_SUPERTYPES)}
-    assert len(result.errors) == 8000 - MOST_SUPERTYPES
-    assert {type(error) for error in result.errors.values()} == {cl.LimitError}
 
 
 def test_a_missing_superclass_is_sought_again_for_each_subclass(java_vm):

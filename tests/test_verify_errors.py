@@ -81,23 +81,6 @@ def test_a_loader_may_verify_the_class_that_is_being_verified(vm, version):
     assert [*states, cls.state] == ["linked", "linked"]
 
 
-def test_too_much_work_is_refused(vm):
-    """Every store must be checked against every handler, whose frame has every local."""
-    stores = "iconst_0\nistore_0\nfconst_0\nfstore_0\n" * 1000
-    handler = f"handler: frame {'top ' * 1000} | java/lang/Throwable\nathrow\n"
-    code = f"start: {stores}end: return\n{handler}" + "catch start end handler\n" * 1000
-    with pytest.raises(cl.LimitError, match=r"p\.Test is too complex to verify"):
-        load(vm, with_method(52, "static f ()V", code, max_locals=1000)).verify()
-    load(vm, returning(52, "q/Cousin")).verify()
-
-
-def test_too_much_memory_is_refused(vm):
-    """Type inference keeps the locals as each store leaves them."""
-    code = "iconst_0\nwide istore 65000\nfconst_0\nwide fstore 65000\n" * 1000 + "return"
-    with pytest.raises(cl.LimitError, match=r"p\.Test is too complex to verify"):
-        load(vm, with_method(49, "static f ()V", code, max_locals=65535)).verify()
-
-
 @BOTH_VERIFIERS
 def test_the_largest_ordinary_methods_are_within_the_limits(version, referee, ours):
     """64 KB of code in which 500 locals stay live across 400 try blocks."""

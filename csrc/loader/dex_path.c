@@ -194,6 +194,8 @@ ClassDef *dex_entry_parse_ahead(const Entry *entry, SymbolTable *symbols, ParseS
                                 Error **error)
 {
     const DexSource *source = (const DexSource *)entry->source;
+    if (source->exhausted)
+        return NULL;
     return dex_class_def(source->dex, number_of(entry), symbols, scratch, &(size_t){MOST_WORK_AHEAD}, error);
 }
 
@@ -211,6 +213,7 @@ ClassDef *dex_entry_parse(Thread *thread, const Entry *entry, ClassDef *ahead)
         def = dex_class_def(source->dex, number, thread->vm->symbols, &thread->vm->workbench->parse,
                             allowance, &thread->error);
     }
+    source->exhausted = !source->allowance;
     source->paid[number] |= def || *allowance;
     return def;
 }

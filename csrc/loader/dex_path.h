@@ -22,10 +22,11 @@ typedef enum DexRole {
 typedef struct DexSource {
     Source source;
     DexFile *dex;
-    File *files;      /* by the number of the class_def, named as class files would be */
-    bool *paid;       /* likewise: its conversion has been taken out of the allowance */
-    size_t allowance; /* see dex/convert.h */
-    bool registered;  /* its loader has begun to define a class from it */
+    File *files;           /* by the number of the class_def, named as class files would be */
+    bool *paid;            /* likewise: its conversion has been taken out of the allowance */
+    size_t allowance;      /* see dex/convert.h */
+    atomic_bool exhausted; /* it is 0, for workers to see */
+    bool registered;       /* its loader has begun to define a class from it */
 } DexSource;
 
 typedef struct DexPath {
@@ -64,7 +65,7 @@ bool dex_path_entry(Loader *loader, DexFile *dex, Text request, Entry *entry, Er
 /* Whether the file is this path's, for good. `path` may be NULL. */
 bool dex_path_owns(const DexPath *path, const DexFile *dex);
 
-/* Needs no lock. Gives up on a class that is much larger than its entry says. */
+/* Needs no lock. Gives up on a class that is much larger than its entry says, perhaps with no error. */
 ClassDef *dex_entry_parse_ahead(const Entry *entry, SymbolTable *symbols, ParseScratch *scratch,
                                 Error **error);
 /* `ahead` is NULL or the result of that function, which this one takes over. */

@@ -4,6 +4,8 @@
 
 /* A class with more members than this gets an index at its first lookup. */
 enum { FEW_MEMBERS = 12 };
+/* What looking in one class adds to the VM's `steps`. */
+constexpr uint64_t LOOKUP_STEPS = 8;
 
 typedef struct MemberIndex {
     uint32_t mask;
@@ -99,7 +101,7 @@ static void *search_interfaces(const Class *cls, MemberFinder *find, const Symbo
         if (path[depth].next == path[depth].end)
             return NULL;
         Class *interface = *path[depth].next++;
-        cls->loader->vm->steps++;
+        cls->loader->vm->steps += LOOKUP_STEPS;
         if (interface->visit == visit)
             continue;
         interface->visit = visit;
@@ -127,7 +129,7 @@ Field *class_find_field(Class *cls, const Symbol *name, const Symbol *descriptor
     uint64_t visit = ++cls->loader->vm->visit;
     Field *field = NULL;
     for (; cls && !field; cls = cls->super) {
-        cls->loader->vm->steps++;
+        cls->loader->vm->steps += LOOKUP_STEPS;
         field = class_declared_field(cls, name, descriptor);
         if (!field && cls->interface_count)
             field = search_interfaces(cls, find_field, name, descriptor, visit);
@@ -139,7 +141,7 @@ Method *class_find_method(Class *cls, const Symbol *name, const Symbol *descript
 {
     Method *method = NULL;
     for (; cls && !method; cls = cls->super) {
-        cls->loader->vm->steps++;
+        cls->loader->vm->steps += LOOKUP_STEPS;
         method = class_declared_method(cls, name, descriptor);
     }
     return method;
@@ -156,7 +158,7 @@ InterfaceMethods class_find_interface_methods(Class *cls, const Symbol *name, co
     InterfaceMethods found = {};
     uint64_t visit = ++cls->loader->vm->visit;
     uint64_t *steps = &cls->loader->vm->steps;
-    *steps += cls->all_interface_count;
+    *steps += LOOKUP_STEPS * cls->all_interface_count;
     /* Backwards, an interface comes before those that it extends, and so can rule them out. */
     for (uint32_t i = cls->all_interface_count; i-- > 0;) {
         Class *interface = cls->all_interfaces[i];
