@@ -4,7 +4,6 @@ from . import _errors
 from ._core import Class, ClassLoader, Field, JavaObject, Method, class_of, parse
 from ._errors import *  # noqa: F403
 from ._vm import VM, current_vm
-from .loaders import ChildFirstClassLoader, URLClassLoader, forName
 lazy from . import android as android
 lazy from ._core import ClassFile
 lazy from ._explain import Explanation
@@ -22,6 +21,7 @@ lazy from .checking import check
 lazy from .checking.findings import Finding
 lazy from .checking.report import Report
 lazy from .encryption import EncryptedClassLoader, encrypt
+lazy from .loaders import ChildFirstClassLoader, URLClassLoader, forName
 lazy from .reloader import Reloader
 
 __version__ = "0.1.0"

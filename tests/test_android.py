@@ -320,3 +320,22 @@ def test_commands(words, code, text, home, capsys):
 def test_show_as_json(capsys):
     assert main(["show", "--format", "json", "patch.dex"]) == 0
     assert [cls["name"] for cls in json.loads(capsys.readouterr().out)["classes"]] == ["shop.Discount"]
+
+
+def test_a_path_list_finds_classes_and_libraries_by_hand(vm):
+    with pytest.warns(cl.ClassPathWarning, match="bad.dex"):
+        loader = android.PathClassLoader("bad.dex:multi.apk", vm.boot)
+    suppressed = []
+    assert loader.pathList.findClass("shop.Gone", suppressed) is None
+    assert ["bad.dex" in str(error) for error in suppressed] == [True]
+    assert loader.pathList.findClass("shop.Discount").source.endswith("classes2.dex")
+    assert loader.findLibrary("stored") is None
+    loader.addNativePath(["bad.dex!/lib", "multi.apk!/lib/x86", "multi.apk!/lib/x86"])
+    assert len(loader.pathList.nativeLibraryDirectories) == 2
+    assert loader.findLibrary("stored").endswith("multi.apk!/lib/x86/libstored.so")
+
+
+def test_a_jar_of_dex_is_known_by_its_contents(files, tmp_path, capsys):
+    jar = cl.write_jar(tmp_path / "app.jar", {"classes.dex": (files / "app.dex").read_bytes()})
+    assert main(["which", "shop.Checkout", "-cp", str(jar)]) == 0
+    assert "comes from dex" in capsys.readouterr().out

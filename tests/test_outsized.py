@@ -10,7 +10,7 @@ import pytest
 import classloader as cl
 from classloader.cli import main
 from support.samples import plain
-from support.zips import Item, write_zip, zip_bytes
+from support.zips import Item, write_zip
 
 pytestmark = pytest.mark.usefixtures("java_vm", "capped")
 
@@ -21,7 +21,7 @@ CLASS = Item("p/A.class", plain("p.A")["p.A"])
 
 @cache
 def zeros():
-    deflater = zlib.compressobj(1, wbits=-15)
+    deflater = zlib.compressobj(wbits=-15)
     return b"".join([*(deflater.compress(bytes(1 << 20)) for _ in range(SIZE >> 20)), deflater.flush()])
 
 
@@ -46,14 +46,25 @@ def sparse(path, size):
     return path
 
 
+def padded_zip(path, *items):
+    """With enough in front of it that the core's limit on the ratio of sizes lets it by."""
+    data = write_zip(path, *items).read_bytes()
+    with open(sparse(path, SIZE // 2), "ab") as file:
+        file.write(data)
+    return path
+
+
 def test_a_jar_that_inflates_too_far(tmp_path):
     jar = cl.write_jar("a.jar", plain("p.A"))
     reloader = cl.Reloader(jar)
-    with open(sparse(tmp_path / jar, 24 << 20), "ab") as file:  # A smaller one no loader would open.
-        file.write(zip_bytes(CLASS, *(bomb(f"{number}.txt") for number in range(42))))
+    padded_zip(tmp_path / jar, CLASS, *(bomb(f"{number}.txt") for number in range(42)))
     assert not reloader.refresh()
     assert isinstance(reloader.last_error, cl.LimitError)
     assert "a.jar is larger than the limit of 4 GiB" in str(reloader.last_error)
+
+
+def test_an_encrypted_jar_is_inflated_only_as_it_is_used(tmp_path):
+    jar = write_zip(tmp_path / "a.jar", CLASS, bomb("a.txt"), bomb("b.txt"))
     assert cl.EncryptedClassLoader(cl.encrypt(jar, "a.enc", KEY), KEY).loadClass("p.A")
 
 
@@ -127,7 +138,7 @@ def test_an_argument_file_of_too_many_words(tmp_path, capsys, monkeypatch):
 )
 def test_what_check_must_read(tmp_path, items, cause):
     with pytest.raises(cl.LimitError, match=cause):
-        cl.check(write_zip(tmp_path / "a.jar", CLASS, *items()))
+        cl.check(padded_zip(tmp_path / "a.jar", CLASS, *items()))
 
 
 def test_what_check_need_not_read(tmp_path):

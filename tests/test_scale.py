@@ -9,7 +9,7 @@ import pytest
 import classloader as cl
 from support.builder import ClassBuilder, classes
 
-LIBRARY = {"", "._classpath", "._core", "._errors", "._vm", ".loaders"}
+LIBRARY = {"", "._classpath", "._core", "._errors", "._vm"}
 HELP = {"._text", ".cli", ".cli.options", ".cli.output"}
 
 

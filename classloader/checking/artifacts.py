@@ -1,7 +1,6 @@
 """What each source is: an artifact and its version, a part of the JDK, or just a file."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -11,7 +10,6 @@ from .._core import ClassLoader
 from .._errors import JavaException, LimitError
 from .package import main_attributes
 
-_VERSIONED = re.compile(r"(.+?)-(\d[^-]*(?:-.*)?)")
 _ARCHIVES = (".jar", ".war", ".zip")
 _MAX_POMS_SIZE = 1 << 20  # of one source
 
@@ -66,8 +64,8 @@ def _identify(source: str, poms: list[dict[str, str]], manifest: bytes, java_ver
         short = "/".join(source.rstrip("/").split("/")[-2:]) or source
         return Artifact(short, short)
     stem = file[:-4]
-    match = _VERSIONED.fullmatch(stem)
-    name, version = (match[1], match[2]) if match else (stem, None)
+    dash = next((at for at in range(1, len(stem) - 1) if stem[at] == "-" and stem[at + 1].isdecimal()), 0)
+    name, version = (stem[:dash], stem[dash + 1 :]) if dash else (stem, None)
     # A shaded jar carries the poms of what it swallowed, and perhaps none of its own.
     named = [pom for pom in poms if f"{stem}-".startswith(f"{pom['artifactId']}-")]
     if named or (len(poms) == 1 and version in (None, poms[0]["version"])):

@@ -13,11 +13,11 @@ from .._vm import VM, strings
 from ..loaders import ChildFirstClassLoader, URLClassLoader
 from .faults import launch_fault
 from .package import Package
-from .spring import class_path_of
 from .subject import Readable, Subject, chain_subject, entered_at, is_named_jar
 lazy from .._classpath import ClassPath, Entry, StrPath
 lazy from ..android.launch import application_loader
 lazy from .replica import replicate
+lazy from .spring import class_path_of
 
 # A web application cannot replace the APIs that its container implements (Servlet specification, 10.7.2),
 # nor the container itself.

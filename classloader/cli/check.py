@@ -1,7 +1,7 @@
 """`classloader check`."""
 
 import os
-import re
+lazy import re
 
 from .._classpath import expand, refuse
 from .._errors import LimitError

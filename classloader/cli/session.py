@@ -11,12 +11,12 @@ from .._errors import ClassPathWarning
 from .._formats import is_android, is_named_dex
 from .._text import printable
 from .._vm import VM
-from ..loaders import ChildFirstClassLoader, URLClassLoader
 from . import output
 from .options import UNUSABLE, Arguments, UsageError
 lazy from .._classpath import Entry
 lazy from .._core import ClassLoader
 lazy from ..android.launch import application_loader, dex_loader
+lazy from ..loaders import ChildFirstClassLoader, URLClassLoader
 
 _MOST_COLONS = 100
 
