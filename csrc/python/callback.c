@@ -152,7 +152,7 @@ static Class *define_adapter(Thread *thread, Class *type)
     for (const Method *method; (method = next_abstract(type, &walk));)
         writer_method(&writer, ACC_PUBLIC | ACC_NATIVE, symbol_text(method->def->name),
                       symbol_text(method->def->descriptor));
-    Class *cls = writer_finish(&writer, &bytes, &thread->error)
+    Class *cls = writer_finish(&writer, &bytes, &thread->error) && check_buffer(thread, &name)
                      ? define_hidden_class(thread, type, buffer_text(&bytes), false)
                      : NULL;
     buffer_free(&name);

@@ -27,7 +27,11 @@ run-%: $(OUT)/%
 $(OUT)/%.o: %.c
 	$(COMPILE)
 
-$(addprefix $(OUT)/,dex classfile manifest image): $(OUT)/%: $(OUT)/tests/fuzz/%.o $(LINKING:%.c=$(OUT)/%.o)
+# An archive, since `image` includes the file that it tests.
+$(OUT)/linking.a: $(LINKING:%.c=$(OUT)/%.o)
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(addprefix $(OUT)/,dex classfile manifest image): $(OUT)/%: $(OUT)/tests/fuzz/%.o $(OUT)/linking.a
 	@$(LINK)
 
 # `run` has objects of its own, since tracing comparisons would take most of its time. It is steered by the
