@@ -1,9 +1,9 @@
 /* The methods of ClassLoader that give it DEX files. */
-#include "loader/dex_path.h"
-
 #include "python/dex.h"
 #include "python/objects.h"
+
 #include "loader/delegate.h"
+#include "loader/dex_path.h"
 
 static bool take_files(ModuleState *state, PyObject *tuple, DexFiles *files)
 {

@@ -1,8 +1,8 @@
 /* ClassLoader.load_all. */
-#include "scan/load_all.h"
-
 #include "python/objects.h"
+
 #include "base/os.h"
+#include "scan/load_all.h"
 
 static PyObject *make_result(VmObject *owner, const Survey *survey)
 {

@@ -1,7 +1,7 @@
 /* A manifest's main section, for the Python code that does a launcher's work. */
-#include "source/manifest.h"
-
 #include "python/objects.h"
+
+#include "source/manifest.h"
 
 static PyObject *main_attributes(const Manifest *manifest)
 {

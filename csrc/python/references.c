@@ -1,8 +1,8 @@
 /* Class.references and Class.resolve. */
-#include "scan/references.h"
-
 #include "python/objects.h"
+
 #include "link/link.h"
+#include "scan/references.h"
 
 static PyObject *symbol_or_none(const Symbol *symbol, PyObject *(*convert)(Text))
 {
