@@ -186,6 +186,18 @@ def test_a_bomb_inside_an_archive(tmp_path):
     assert_refused([f"{war}!/{n}.jar" for n in range(20)], BOMB, name="B")
 
 
+@pytest.mark.parametrize("inner", ["entries", "attributes"])
+@capped
+def test_nested_archives_that_are_small_until_they_are_opened(tmp_path, inner):
+    if inner == "entries":
+        data = overlapping(Item("x"), [b"x"] * 50_000)
+    else:
+        data = zip_bytes(manifest("X: \n" * 500_000))
+    war = written(overlapping(Item("x", data), [b"%d.jar" % n for n in range(100)]), "a.war")
+    with pytest.raises(cl.LimitError, match=BOMB):
+        cl.URLClassLoader([f"{war}!/{n}.jar" for n in range(100)]).load_all()
+
+
 @capped
 def test_archives_nested_too_deep(tmp_path):
     data = zip_bytes(class_item(A))
@@ -461,6 +473,15 @@ def test_every_instruction_under_every_handler(tmp_path):
     code += "end: return\n" + "catch start end end java/lang/LinkageError\n" * 20_000
     template = ClassBuilder("C00001").method("f", "()V", STATIC, code)
     assert_refused(numbered(template, 40), "", "C00001", "VerifyError")
+
+
+@capped
+def test_many_failures_among_millions_of_lines(tmp_path):
+    cls = ClassBuilder("A")
+    lines = [cls.pool.attribute("LineNumberTable", u2(65_535) + u2(0, 7) * 65_535)] * 100
+    calls = "".join(f"invokestatic A m{n} ()V\n" for n in range(1500))
+    cls.method("f", "()V", STATIC, calls + "return", code_attributes=lines)
+    assert [finding.line for finding in cl.check(classes(cls)).findings] == [7] * 1500
 
 
 @capped

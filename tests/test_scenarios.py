@@ -31,7 +31,9 @@ RULES = {
 # Later seeds, each with a rule of overriding, selection or resolution that the first few hundred miss.
 RARE_SEEDS = (
     352,
+    414,
     469,
+    799,
     900,
     1383,
     1526,

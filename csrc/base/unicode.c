@@ -38,15 +38,10 @@ static void append_sequence(Buffer *buffer, uint32_t character, size_t length)
     bytes[0] = (uint8_t)(length == 1 ? character : 0xF00U >> length | character);
 }
 
-static size_t standard_length(uint32_t character)
-{
-    return character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
-}
-
 void unicode_append_modified(Buffer *buffer, uint32_t character)
 {
     if (character < 0x10000) {
-        append_sequence(buffer, character, character ? standard_length(character) : 2);
+        append_sequence(buffer, character, character ? unicode_length(character) : 2);
     } else {
         append_sequence(buffer, 0xD800 + ((character - 0x10000) >> 10), 3);
         append_sequence(buffer, 0xDC00 + (character & 0x3FF), 3);
@@ -61,6 +56,6 @@ void unicode_append_standard(Buffer *buffer, Text modified)
     }
     while (modified.length) {
         uint32_t character = unicode_next(&modified);
-        append_sequence(buffer, character, standard_length(character));
+        append_sequence(buffer, character, unicode_length(character));
     }
 }

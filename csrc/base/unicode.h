@@ -12,6 +12,12 @@ void unicode_append_modified(Buffer *buffer, uint32_t character);
 /* Appends modified UTF-8 as the standard UTF-8 of archives and file names. */
 void unicode_append_standard(Buffer *buffer, Text modified);
 
+/* The bytes that a character takes in standard UTF-8. */
+static inline size_t unicode_length(uint32_t character)
+{
+    return character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
+}
+
 static inline bool text_is_ascii(Text text)
 {
     uint8_t bits = 0;

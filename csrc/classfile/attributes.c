@@ -38,9 +38,13 @@ int32_t method_line(const ClassDef *def, const MethodDef *method, uint32_t offse
     uint32_t nearest = 0;
     if (!method->code)
         return line;
-    AttributeWalk walk = attributes_at(def, code_of(def, method).attributes);
+    Code code = code_of(def, method);
+    AttributeWalk walk = attributes_at(def, code.attributes);
+    constexpr uint32_t SPARE_ROWS = 1024;
+    uint32_t rows_left = code.length + SPARE_ROWS;
+    walk.left = walk.left < rows_left ? walk.left : rows_left;
     while (attribute_find(&walk, TEXT("LineNumberTable"))) {
-        for (size_t at = 2; at < walk.contents.length; at += 4) {
+        for (size_t at = 2; rows_left && at < walk.contents.length; at += 4, rows_left--) {
             const uint8_t *row = (const uint8_t *)walk.contents.data + at;
             uint32_t start = load_u2(row);
             if (start == offset)

@@ -20,7 +20,8 @@ bool attribute_next(AttributeWalk *walk);
 /* Steps to the next attribute of this name. */
 bool attribute_find(AttributeWalk *walk, Text name);
 
-/* The source line of the instruction at `offset`, or -1. */
+/* The source line of the instruction at `offset`, or -1. Of tables that have far more rows than the code has
+ * bytes, it reads only the first. */
 int32_t method_line(const ClassDef *def, const MethodDef *method, uint32_t offset);
 
 /* An entry of BootstrapMethods (JVMS 4.7.23). The parser has checked all its indexes. */

@@ -1,5 +1,7 @@
 #include "dex/instruction.h"
 
+#include "dex/items.h"
+
 const DexOpcodeInfo dex_opcode_info[256] = {
 #define DEX_OPCODE(code, name, mnemonic, layout, family, kind, like, index, throws) \
     [code] = {mnemonic, #layout[0] - '0', LAYOUT_##layout, FAMILY_##family,         \
@@ -10,12 +12,12 @@ const DexOpcodeInfo dex_opcode_info[256] = {
 
 static uint32_t unit_at(const uint8_t *at, size_t place)
 {
-    return at[2 * place] | (uint32_t)at[2 * place + 1] << 8;
+    return dex_u2(at + 2 * place);
 }
 
 static uint32_t word_at(const uint8_t *at, size_t place)
 {
-    return unit_at(at, place) | unit_at(at, place + 1) << 16;
+    return dex_u4(at + 2 * place);
 }
 
 /* Its length in units; 0 unless a whole one is at `offset`. */

@@ -185,6 +185,44 @@ static bool has_one_loader(const Class *cls)
     return true;
 }
 
+static bool constrain_interface(const Preparation *preparation, uint32_t position)
+{
+    return constrain_itable(preparation, position, preparation->cls->all_interfaces[position]) &&
+           constrain_interface_stubs(preparation, position);
+}
+
+/* Constrains those that `lister` lists itself and that are still `waiting`, which maps each to its place. */
+static bool constrain_listed(const Preparation *preparation, const Class *lister, Table *waiting)
+{
+    for (uint32_t i = 0; i < lister->interface_count; i++) {
+        Class **place = (Class **)table_get(waiting, lister->interfaces[i]);
+        table_remove(waiting, lister->interfaces[i]);
+        if (place && !constrain_interface(preparation, (uint32_t)(place - preparation->cls->all_interfaces)))
+            return false;
+    }
+    return spend(preparation, lister->interface_count + preparation->cls->depth);
+}
+
+/* Of several violations, finds the one that HotSpot meets first. It takes the superclass's interfaces, then
+ * those of each interface that the class lists, and only then the listed ones. */
+static void find_first_violation(const Preparation *preparation)
+{
+    const Class *cls = preparation->cls;
+    Table waiting = {};
+    bool ok = table_reserve(&waiting, cls->all_interface_count);
+    for (uint32_t i = 0; ok && i < cls->all_interface_count; i++)
+        table_put(&waiting, cls->all_interfaces[i], (void *)&cls->all_interfaces[i]);
+    for (uint32_t depth = 0, position = 0; ok && depth <= cls->depth; depth++) {
+        const Class *ancestor = cls;
+        while (ancestor->depth > depth)
+            ancestor = ancestor->super;
+        while (ok && position < ancestor->all_interface_count)
+            ok = constrain_listed(preparation, cls->all_interfaces[position++], &waiting);
+        ok = ok && constrain_listed(preparation, ancestor, &waiting);
+    }
+    table_free(&waiting);
+}
+
 bool constrain_overrides(Thread *thread, Class *cls, Method *const *vtable, Effort *effort)
 {
     if (!cls->super || has_one_loader(cls))
@@ -192,9 +230,12 @@ bool constrain_overrides(Thread *thread, Class *cls, Method *const *vtable, Effo
     Preparation preparation = {thread, cls, vtable, effort, thread->vm->feature <= 8 && cls->has_defaults};
     if (!constrain_vtable(&preparation))
         return false;
-    for (uint32_t i = 0; i < cls->all_interface_count; i++)
-        if (!constrain_itable(&preparation, i, cls->all_interfaces[i]) ||
-            !constrain_interface_stubs(&preparation, i))
-            return false;
+    for (uint32_t i = 0; i < cls->all_interface_count; i++) {
+        if (constrain_interface(&preparation, i))
+            continue;
+        if (thread->error->kind == ERROR_LINKAGE)
+            find_first_violation(&preparation);
+        return false;
+    }
     return true;
 }

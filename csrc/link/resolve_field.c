@@ -63,14 +63,12 @@ static bool check_field_use(Thread *thread, const Class *from, const Class *name
     else if (assigns_final && field->owner != from)
         fail(&thread->error, ERROR_ILLEGAL_ACCESS,
              "Update to %s final field ~%s.%s attempted from a different class (~%s) than the field's "
-             "declaring "
-             "class",
+             "declaring class",
              kind, named->name->text, name, from->name->text);
     else if (assigns_final && from->def->major >= STRICT_FINAL_VERSION && user->def->name != initializer)
         fail(&thread->error, ERROR_ILLEGAL_ACCESS,
              "Update to %s final field ~%s.%s attempted from a different method (%s) than the initializer "
-             "method "
-             "%s ",
+             "method %s ",
              kind, named->name->text, name, user->def->name->text, initializer->text);
     else
         return true;

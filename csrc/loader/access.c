@@ -21,21 +21,20 @@ static bool is_described(const Module *module)
     return !module || module->role != ROLE_CUSTOM;
 }
 
-static bool reads(Jdk *jdk, const Module *user, const Class *to)
+static bool reads(const Module *user, const Class *to)
 {
     const Module *provider = to->package->module;
-    return (is_described(user) && is_described(provider) && module_reads(jdk, user, provider)) ||
+    return (is_described(user) && is_described(provider) && module_reads(user, provider)) ||
            (!provider && user->reads_unnamed) || (provider && !strcmp(provider->name, "java.base")) ||
            is_granted(user->reads, to);
 }
 
-static bool exports(Jdk *jdk, Package *package, const Class *from)
+static bool exports(Package *package, const Class *from)
 {
     const Module *user = from->package->module;
     if (package->exported_to_all || (!user && package->exported))
         return true;
-    if (is_described(package->module) &&
-        module_exports(jdk, package->module, symbol_text(package->name), user)) {
+    if (is_described(package->module) && module_exports(package->module, symbol_text(package->name), user)) {
         package->exported |= !user;
         return true;
     }
@@ -48,14 +47,13 @@ Access class_access(const Class *from, const Class *to)
         return ACCESS_ALLOWED;
     if (!(to->flags & ACC_PUBLIC))
         return ACCESS_NOT_PUBLIC;
-    Jdk *jdk = from->loader->vm->jdk;
     const Module *user = from->package->module, *provider = to->package->module;
     /* ART has no modules, but confinement rests on the JDK's internals being hidden from DEX code too. */
     if (user == provider)
         return ACCESS_ALLOWED;
-    if (user && !reads(jdk, user, to))
+    if (user && !reads(user, to))
         return ACCESS_NOT_READ;
-    return !provider || exports(jdk, to->package, from) ? ACCESS_ALLOWED : ACCESS_NOT_EXPORTED;
+    return !provider || exports(to->package, from) ? ACCESS_ALLOWED : ACCESS_NOT_EXPORTED;
 }
 
 void describe_module_refusal(Buffer *out, Access access, const Class *from, const Class *to)

@@ -241,6 +241,11 @@ static Class *parse_and_derive(Thread *thread, Loader *loader, Text request, Tex
     return cls;
 }
 
+Class *define_for_java(Thread *thread, Loader *loader, Text request, Text bytes, const Source *source)
+{
+    return parse_and_derive(thread, loader, request, bytes, &(Entry){.source = source});
+}
+
 Class *define_from_bytes(Thread *thread, Loader *loader, const Text *request, Text bytes,
                          const Source *source)
 {
@@ -253,12 +258,7 @@ Class *define_from_bytes(Thread *thread, Loader *loader, const Text *request, Te
             return NULL;
         }
     }
-    return parse_and_derive(thread, loader, request ? *request : TEXT(""), bytes, &(Entry){.source = source});
-}
-
-Class *define_for_java(Thread *thread, Loader *loader, Text request, Text bytes, const Source *source)
-{
-    return parse_and_derive(thread, loader, request, bytes, &(Entry){.source = source});
+    return define_for_java(thread, loader, request ? *request : TEXT(""), bytes, source);
 }
 
 Class *define_hidden(Thread *thread, const Class *lookup, Text name, Text bytes)

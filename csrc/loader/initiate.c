@@ -33,7 +33,7 @@ static Class *new_type(Thread *thread, Loader *loader, Text name, ClassKind kind
 
 Class *vm_primitive(Thread *thread, char kind)
 {
-    static const char kinds[] = "BCDFIJSZV";
+    static const char kinds[] = PRIMITIVE_KINDS;
     VM *vm = thread->vm;
     Class **place = &vm->primitives[strchr(kinds, kind) - kinds];
     if (*place)

@@ -41,7 +41,7 @@ static bool is_jdk_file(Thread *thread, Text name, bool *found)
         return true;
     if (!jdk_package_module(vm->jdk, text_before_last(name, '/'), &module, &thread->error))
         return false;
-    *found = module && module_find(vm->jdk, module, name, &entry);
+    *found = module && module_find(module, name, &entry);
     /* JDK 8 keeps its classes on class paths, among files such as manifests that every jar has. */
     bool on_path = vm->feature <= 8 && !text_starts_with(name, TEXT("META-INF/"));
     for (Loader *loader = vm->platform; on_path && loader && !*found; loader = loader->parent) {
@@ -128,7 +128,7 @@ bool search_class(Thread *thread, Loader *loader, Text request, const Route *rou
             *entry = dex_path_find(loader->dex, request);
         return ok;
     }
-    if (!module_find(thread->vm->jdk, route->module, file, entry))
+    if (!module_find(route->module, file, entry))
         *entry = (Entry){};
     return true;
 }
@@ -137,7 +137,7 @@ static bool search_module(Thread *thread, const Loader *loader, const Module *mo
                           EntryList *entries)
 {
     Entry entry;
-    return module->role != loader->role || !module_find(thread->vm->jdk, module, name, &entry) ||
+    return module->role != loader->role || !module_find(module, name, &entry) ||
            VECTOR_PUSH(entries, entry) || fail_no_memory(&thread->error);
 }
 
@@ -151,7 +151,7 @@ static bool search_modules(Thread *thread, const Loader *loader, Text name, Want
         return false;
     if (owner) {
         bool visible = wanted == ALL_COPIES || text_ends_with(name, TEXT(".class")) ||
-                       module_opens(jdk, owner, package, NULL);
+                       module_opens(owner, package, NULL);
         return !visible || search_module(thread, loader, owner, name, entries);
     }
     if (!jdk_modules(jdk, &modules, &count, &thread->error))

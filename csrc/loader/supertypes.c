@@ -287,6 +287,28 @@ static bool check_final_override(Thread *thread, const Class *draft, const Metho
     return true;
 }
 
+static bool is_like_one_of_objects(const Class *draft, const MethodDef *def)
+{
+    Class *root = draft->super;
+    while (root && root->super)
+        root = root->super;
+    return root && class_declared_method(root, def->name, def->descriptor);
+}
+
+/* HotSpot takes methods in the order of their names' addresses, and makes the names of Object's at startup.
+ */
+static bool check_final_overrides(Thread *thread, const Class *draft)
+{
+    bool ok = true;
+    for (uint32_t i = 0; i < draft->def->method_count; i++) {
+        const MethodDef *def = &draft->def->methods[i];
+        if (!(def->flags & (ACC_STATIC | ACC_PRIVATE)) && (def->name->marks & MARK_FINAL_METHOD) &&
+            (ok || is_like_one_of_objects(draft, def)))
+            ok &= check_final_override(thread, draft, def);
+    }
+    return ok;
+}
+
 bool check_supertypes(Thread *thread, Class *draft)
 {
     if (draft->super && !(check_not_final(thread, draft) && check_sealed(thread, draft, draft->super) &&
@@ -296,13 +318,7 @@ bool check_supertypes(Thread *thread, Class *draft)
         if (!check_sealed(thread, draft, draft->interfaces[i]) ||
             !check_accessible(thread, draft, draft->interfaces[i]))
             return false;
-    for (uint32_t i = 0; i < draft->def->method_count; i++) {
-        const MethodDef *def = &draft->def->methods[i];
-        if (!(def->flags & (ACC_STATIC | ACC_PRIVATE)) && (def->name->marks & MARK_FINAL_METHOD) &&
-            !check_final_override(thread, draft, def))
-            return false;
-    }
-    return true;
+    return check_final_overrides(thread, draft);
 }
 
 static void add_once(Class **all, uint32_t *count, Class *interface, uint64_t visit)

@@ -5,7 +5,7 @@ enum { USUAL_PARAMETERS = 32 };
 
 const char *primitive_name(char kind)
 {
-    static const char kinds[] = "BCDFIJSZV";
+    static const char kinds[] = PRIMITIVE_KINDS;
     static const char *const names[] = {"byte", "char",  "double",  "float", "int",
                                         "long", "short", "boolean", "void"};
     const char *found = kind ? strchr(kinds, kind) : NULL;

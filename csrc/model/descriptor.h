@@ -47,6 +47,8 @@ static inline char exchange_separator(char c)
     return (char)(c == '.' ? '/' : c == '/' ? '.' : c);
 }
 
+#define PRIMITIVE_KINDS "BCDFIJSZV"
+
 /* "int" for I; NULL for a character that is no primitive type's. */
 const char *primitive_name(char kind);
 /* The bytes that a field or an array element of this kind takes. */

@@ -9,6 +9,9 @@
 /* A local header, with room for the usual extra fields. */
 enum { LOCAL_HEADER_ROOM = 128 };
 
+/* About what libzip and the indexes take. */
+constexpr size_t MEMORY_FOR_AN_ENTRY = 400;
+
 /* What libzip reads from. */
 typedef struct ZipInput {
     Storage *storage;
@@ -121,8 +124,9 @@ static bool start_libzip(ZipInput *input, Error **error)
     return input->zip;
 }
 
-static bool spend(const ZipInput *input, uint64_t size, Error **error)
+bool archive_spend(const Archive *archive, uint64_t size, Error **error)
 {
+    const ZipInput *input = archive->input;
     if (size > *input->allowance)
         return fail(error, ERROR_LIMIT,
                     "it unpacks to more than %d MiB and %d times the size of its file, as a zip bomb does",
@@ -158,7 +162,7 @@ static bool list_members(Archive *archive, Error **error)
         readable += bytes_to_read(member) <= SOURCE_MAX_ENTRY_SIZE ? bytes_to_read(member) : 0;
         names_add(&archive->names, member);
     }
-    return spend(input, readable, error);
+    return archive_spend(archive, readable, error);
 }
 
 /* `outer` is NULL for a file of its own. Takes over a storage that is not that archive's, even on failure. */
@@ -185,7 +189,8 @@ static Archive *open_range(const Archive *outer, Storage *storage, uint64_t offs
     if (zip_outline(storage, offset, size, release, &input->outline, error)) {
         input->start = input->outline.start;
         input->size = offset + size - input->start;
-        if (start_libzip(input, error) && list_members(archive, error))
+        if (archive_spend(archive, input->outline.members.count * MEMORY_FOR_AN_ENTRY, error) &&
+            start_libzip(input, error) && list_members(archive, error))
             return archive;
     }
     archive_free(archive);
@@ -327,10 +332,10 @@ Archive *archive_open_nested(const Archive *outer, const Member *member, Release
     uint64_t unpaid = size > SOURCE_MAX_ENTRY_SIZE && size <= SOURCE_MAX_NESTED_SIZE ? size : 0;
     if (!member->deflated && member->header != UINT32_MAX) {
         if (locate(input, member, &reader.window, 0, &offset, error) &&
-            spend(input, member->packed_size, error))
+            archive_spend(outer, member->packed_size, error))
             nested =
                 open_range(outer, input->storage, input->start + offset, member->packed_size, release, error);
-    } else if (spend(input, unpaid, error) &&
+    } else if (archive_spend(outer, unpaid, error) &&
                read_member(outer, member, SOURCE_MAX_NESTED_SIZE, &reader, &bytes, error)) {
         Storage *storage = storage_adopt(buffer_detach(&reader.plain), bytes.length, error);
         nested = storage ? open_range(outer, storage, 0, bytes.length, release, error) : NULL;

@@ -24,6 +24,8 @@ Archive *archive_open(const char *path, Release release, Error **error);
 Archive *archive_open_nested(const Archive *outer, const Member *member, Release release, Error **error);
 /* Copies the bytes. */
 Archive *archive_open_bytes(Text bytes, Release release, Error **error);
+/* Counts memory that the contents take against the same limit. Not thread-safe. */
+bool archive_spend(const Archive *archive, uint64_t size, Error **error);
 /* Makes reads fail, in the archives stored in this one too. */
 void archive_close(Archive *archive);
 void archive_free(Archive *archive);

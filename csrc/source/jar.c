@@ -178,6 +178,11 @@ static bool read_manifest(Jar *jar, const Member *member, Reader *reader, bool *
         return false;
     if (!manifest_parse(manifest, bytes, jar->feature))
         return fail_no_memory(error);
+    if (!archive_spend(jar->archive,
+                       manifest->attributes.count * sizeof(Attribute) +
+                           manifest->sections.count * sizeof(Section),
+                       error))
+        return false;
     *multi_release =
         jar->feature >= MULTI_RELEASE &&
         (manifest->fault_in_main || is_true(manifest_main_value(manifest, TEXT("Multi-Release")))) &&

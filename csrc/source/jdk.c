@@ -246,9 +246,8 @@ const Source *module_source(const Module *module)
     return &system_module(module)->source.source;
 }
 
-bool module_find(const Jdk *jdk, const Module *module, Text name, Entry *entry)
+bool module_find(const Module *module, Text name, Entry *entry)
 {
-    (void)jdk;
     return image_find(&system_module(module)->source, name, entry);
 }
 
@@ -276,21 +275,18 @@ static bool grants(const Module *module, Text package, const Module *to, bool op
     return false;
 }
 
-bool module_exports(Jdk *jdk, const Module *module, Text package, const Module *to)
+bool module_exports(const Module *module, Text package, const Module *to)
 {
-    (void)jdk;
     return grants(module, package, to, false);
 }
 
-bool module_opens(Jdk *jdk, const Module *module, Text package, const Module *to)
+bool module_opens(const Module *module, Text package, const Module *to)
 {
-    (void)jdk;
     return grants(module, package, to, true);
 }
 
-bool module_reads(Jdk *jdk, const Module *module, const Module *other)
+bool module_reads(const Module *module, const Module *other)
 {
-    (void)jdk;
     if (!module || module == other)
         return true;
     const bool *reads = system_module(module)->reads;

@@ -45,15 +45,15 @@ bool jdk_modules(Jdk *jdk, const Module *const **modules, size_t *count, Error *
 
 const Source *module_source(const Module *module);
 /* Finds "java/lang/Object.class", or any resource. False when the module has no such file. */
-bool module_find(const Jdk *jdk, const Module *module, Text name, Entry *entry);
+bool module_find(const Module *module, Text name, Entry *entry);
 /* Sorted by name. The list lives as long as the Jdk. */
 bool module_files(Jdk *jdk, const Module *module, FileList *files, Error **error);
 
 /* These take modules from jdk_package_module or jdk_modules; NULL stands for any unnamed module, which
  * exports and opens all its packages and reads every module. `to` may also be one that running code defined.
  */
-bool module_exports(Jdk *jdk, const Module *module, Text package, const Module *to);
-bool module_opens(Jdk *jdk, const Module *module, Text package, const Module *to);
-bool module_reads(Jdk *jdk, const Module *module, const Module *other);
+bool module_exports(const Module *module, Text package, const Module *to);
+bool module_opens(const Module *module, Text package, const Module *to);
+bool module_reads(const Module *module, const Module *other);
 
 #endif

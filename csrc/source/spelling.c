@@ -45,8 +45,7 @@ bool is_standard_utf8(Text text)
     while (text.length) {
         size_t before = text.length;
         uint32_t c = unicode_next(&text);
-        size_t shortest = c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
-        if (before - text.length != shortest || (c >= 0xD800 && c <= 0xDFFF))
+        if (before - text.length != unicode_length(c) || (c >= 0xD800 && c <= 0xDFFF))
             return false;
     }
     return true;

@@ -66,7 +66,7 @@ static bool find_in_module(Thread *thread, const Loader *loader, Text module_nam
         return false;
     for (size_t i = 0; i < count; i++)
         if (modules[i]->role == loader->role && text_equal(text_of(modules[i]->name), module_name))
-            return module_find(thread->vm->jdk, modules[i], name, entry);
+            return module_find(modules[i], name, entry);
     return false;
 }
 
