@@ -59,6 +59,16 @@ GREEDY = {
         "Definer d = new Definer(); for (int i = 0; i < 100; i++) d.sign(new Object[1 << 18]);",
         RETURNS,
     ),
+    "exceptions": (
+        """Object[] kept = new Object[500_000];
+        for (int i = 0, zero = 0;; i++) try { i /= zero; } catch (ArithmeticException e) { kept[i] = e; }""",
+        HEAP,
+    ),
+    "failed loads": (
+        """String name = "x".repeat(9000);
+        for (;;) try { Class.forName(name); } catch (ClassNotFoundException e) { all.add(e); }""",
+        HEAP,
+    ),
     "monitors": ('Class.forName("Odd").getMethod("lockForever").invoke(null);', "StackOverflowError"),
     "threads": ("for (;;) start(() -> Thread.sleep(Long.MAX_VALUE));", "OutOfMemoryError: unable to create"),
 }

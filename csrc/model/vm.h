@@ -129,9 +129,9 @@ struct Thread {
     void *watcher;             /* what the host wants told of progress, when it is polled */
     uintptr_t stack_start, stack_end;
     uint64_t next_poll;
-    unsigned throwing; /* how deeply it is making throwables, for which memory and stack are kept back */
-    bool background;   /* the VM started it */
-    unsigned nested;   /* the host's calls that it is in, besides the one that made it */
+    unsigned throwing;            /* how deeply it is making throwables, for which stack is kept back */
+    bool background;              /* the VM started it */
+    unsigned nested;              /* the host's calls that it is in, besides the one that made it */
     unsigned delegating, finding; /* depths, so that nested times count once */
 };
 

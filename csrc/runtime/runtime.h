@@ -45,6 +45,7 @@ typedef struct JavaThread {
     struct JavaThread *next;
     Object *object;        /* its java.lang.Thread */
     Object *scoped_values; /* the cache that Thread's natives keep */
+    bool may_overdraw;     /* it is making the error that says that memory or stack has run out */
     uint64_t deadline;     /* on os_now's clock, or 0 */
     /* The scheduler's records begin with a JavaThread, and hold the rest. */
 } JavaThread;

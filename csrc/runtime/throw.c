@@ -13,12 +13,40 @@ enum { MAX_THROWING = 8 };
 typedef struct Origin {
     Foreign foreign;
     Error *error;
+    Runtime *runtime;
+    size_t size; /* as counted against the heap's limit */
 } Origin;
 
 static void release_origin(Foreign *foreign)
 {
-    error_clear(&((Origin *)foreign)->error);
-    free(foreign);
+    Origin *origin = (Origin *)foreign;
+    heap_refund(origin->runtime, origin->size);
+    error_clear(&origin->error);
+    free(origin);
+}
+
+static size_t size_with_causes(const Error *error)
+{
+    size_t size = 0;
+    for (; error; error = error->cause) {
+        size += sizeof *error + strlen(error->message);
+        for (int i = 0; i < DETAIL_COUNT; i++)
+            size += error->details[i] ? strlen(error->details[i]) : 0;
+    }
+    return size;
+}
+
+static void attach_origin(Thread *thread, const Object *throwable, Error *error)
+{
+    Origin *origin = thread->error ? NULL : malloc(sizeof *origin);
+    if (!origin)
+        return;
+    *origin = (Origin){{release_origin},
+                       error->foreign ? error_retain(error) : error_plain_copy(error),
+                       runtime_of(thread),
+                       sizeof *origin + size_with_causes(error)};
+    heap_count(origin->runtime, origin->size);
+    heap_attach(thread, throwable, &origin->foreign);
 }
 
 static Error *origin_of(const Thread *thread, const Object *throwable)
@@ -165,12 +193,15 @@ static Class *class_of_kind(Thread *thread, ErrorKind kind)
 /* For when there is no room to run a constructor. */
 static Object *make_bare(Thread *thread, Class *cls, const char *message)
 {
+    bool outer = thread->java->may_overdraw;
+    thread->java->may_overdraw = true;
     Object *throwable = object_new(thread, cls);
     if (throwable && *message)
         SET(thread, throwable, "java/lang/Throwable.detailMessage",
             object_value(string_literal(thread, text_of(message))));
     if (throwable)
         backtrace_fill(thread, throwable);
+    thread->java->may_overdraw = outer;
     return throwable;
 }
 
@@ -185,11 +216,7 @@ static Object *make_throwable(Thread *thread, Error *error)
     if (error->cause)
         SET(thread, throwable, "java/lang/Throwable.cause",
             object_value(make_throwable(thread, error->cause)));
-    Origin *origin = thread->error ? NULL : malloc(sizeof *origin);
-    if (origin) {
-        *origin = (Origin){{release_origin}, error->foreign ? error_retain(error) : error_plain_copy(error)};
-        heap_attach(thread, throwable, &origin->foreign);
-    }
+    attach_origin(thread, throwable, error);
     return throwable;
 }
 

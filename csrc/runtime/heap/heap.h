@@ -26,6 +26,8 @@ void heap_collect(Thread *thread, bool thorough);
 
 /* Counts memory outside the heap against its limit. False with an OutOfMemoryError. */
 bool heap_charge(Thread *thread, size_t size);
+/* The same for memory that is taken already. It never fails: a later allocation may. */
+void heap_count(Runtime *runtime, size_t size);
 void heap_refund(Runtime *runtime, size_t size);
 /* Due before a charge for memory that a Cleaner frees. When the heap is nearly full it collects and waits for
  * the cleaners, so other threads can run. Sticky. */

@@ -92,7 +92,7 @@ static bool has_room(const Thread *thread, size_t size)
 {
     const Runtime *runtime = runtime_of(thread);
     const Heap *heap = runtime->heap;
-    size_t limit = runtime->options.max_heap + (thread->throwing ? OVERDRAFT : 0);
+    size_t limit = runtime->options.max_heap + (thread->java->may_overdraw ? OVERDRAFT : 0);
     return size <= limit && (size_t)heap->blocks_used * BLOCK_SIZE + heap->charged <= limit - size;
 }
 
@@ -180,7 +180,7 @@ static void collect_if_due(Thread *thread)
 
 static void fail_out_of_memory(Thread *thread)
 {
-    if (thread->throwing)
+    if (thread->java->may_overdraw)
         fail_no_memory(&thread->error);
     else
         fail(&thread->error, ERROR_OUT_OF_MEMORY, "Java heap space");
@@ -206,7 +206,6 @@ bool heap_charge(Thread *thread, size_t size)
 {
     if (thread->error)
         return false;
-    Heap *heap = runtime_of(thread)->heap;
     collect_if_due(thread);
     for (int attempt = 0; attempt < 2 && !has_room(thread, size); attempt++)
         heap_collect(thread, attempt);
@@ -214,9 +213,14 @@ bool heap_charge(Thread *thread, size_t size)
         fail_out_of_memory(thread);
         return false;
     }
-    heap->charged += size;
-    heap->allocated += size;
+    heap_count(runtime_of(thread), size);
     return true;
+}
+
+void heap_count(Runtime *runtime, size_t size)
+{
+    runtime->heap->charged += size;
+    runtime->heap->allocated += size;
 }
 
 void heap_refund(Runtime *runtime, size_t size)

@@ -245,19 +245,20 @@ static Routine *pack(Builder *builder)
     return routine;
 }
 
+Routine *refuse_method(Thread *thread, const Method *method)
+{
+    fail(&thread->error, ERROR_LIMIT, "~%s.%s has too many locals for its length to be run",
+         method->owner->name->text, method->def->name->text);
+    return NULL;
+}
+
 Routine *builder_finish(Builder *builder)
 {
     Thread *thread = builder->thread;
-    const Method *method = builder->method;
-    bool fits =
-        builder->register_count <= MAX_REGISTERS &&
-        (builder->register_count / 64 + 1) * (builder->code.count + builder->catches.count) <= MAX_MAP_WORDS;
-    Routine *routine = thread->error || !fits ? NULL : pack(builder);
-    if (!fits || (routine && !frame_maps_are_feasible(routine))) {
-        routine = NULL;
-        fail(&thread->error, ERROR_LIMIT, "~%s.%s has too many locals for its length to be run",
-             method->owner->name->text, method->def->name->text);
-    }
+    if (builder->register_count > MAX_REGISTERS ||
+        (builder->register_count / 64 + 1) * (builder->code.count + builder->catches.count) > MAX_MAP_WORDS)
+        refuse_method(thread, builder->method);
+    Routine *routine = thread->error ? NULL : pack(builder);
     if (!routine && !thread->error)
         fail_no_memory(&thread->error);
     free(builder->code.items);

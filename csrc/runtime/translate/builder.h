@@ -64,6 +64,9 @@ static inline void builder_bind(Builder *builder, uint32_t label)
 /* Makes the routine in the loader's arena, and frees the builder's lists. NULL with an error. */
 Routine *builder_finish(Builder *builder);
 
+/* Fails for a method whose frame maps would take too much memory or time. */
+Routine *refuse_method(Thread *thread, const Method *method);
+
 /* The front ends. The second verifies the method again, and so can run any code. */
 Routine *translate_bytecode(Thread *thread, Method *method);
 Routine *translate_dalvik(Thread *thread, Method *method);

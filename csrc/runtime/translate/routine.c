@@ -116,6 +116,8 @@ static Routine *translate_code(Thread *thread, Method *method)
         return NULL;
     size_t before = cls->loader->arena.size;
     Routine *routine = translate(thread, method);
+    if (routine && !frame_maps_are_feasible(routine))
+        routine = refuse_method(thread, method);
     size_t maps = routine && !routine->maps ? routine->length * map_words(routine) * sizeof(uint64_t) : 0;
     class_space_charge(thread, cls->loader, cls->loader->arena.size - before + maps);
     return routine;
