@@ -147,6 +147,7 @@ with cl.VM(path, java_home=home, **options) as vm:
     vm.stub("Main", "slow", Slow().write)
     main = vm.app.loadClass("Main").static
     if endless:
+        despite_timeouts(main.recover)  # So that no timeout lands in an initializer that this needs.
         despite_timeouts(main.prepare)
     sys.stdout, outcome = Slow(), "returned"
     try:
