@@ -107,7 +107,7 @@ bool dex_decode(const uint8_t *code, uint32_t units, uint32_t offset, DexInstruc
         .info = info, .opcode = (DexOpcode)*at, .family = (DexFamily)info->family, .length = info->length};
     if (*at == DEX_NOP && at[1] >= PAYLOAD_PACKED && at[1] <= PAYLOAD_ARRAY) {
         instruction->family = FAMILY_PAYLOAD;
-        instruction->length = read_payload(code, units, offset, &(Payload){});
+        instruction->length = read_payload(code, units, offset, &(Payload){.kind = PAYLOAD_ARRAY});
         return instruction->length;
     }
     if (!info->mnemonic || info->length > units - offset)
