@@ -315,7 +315,7 @@ def chain(count, kind="class"):
 @capped
 def test_only_the_classes_past_the_limit_of_a_deep_hierarchy_fail(tmp_path, kind, order):
     files = dict(list(chain(59_999, kind).items())[::order])
-    with pytest.raises(cl.LimitError, match=r"chain of more than 2000 supertypes|this thread's stack"):
+    with pytest.raises(cl.LimitError, match="chain of more than 2000 supertypes"):
         cl.URLClassLoader(files).loadClass("C59999")
     result = cl.URLClassLoader(files).load_all(link=True)
     assert set(result.classes) == {f"C{n:05}" for n in range(MOST_SUPERTYPES)}

@@ -270,9 +270,15 @@ bool thread_check_stack(Thread *thread)
     return fail(&thread->error, ERROR_LIMIT, "class loading is nested too deeply for this thread's stack");
 }
 
+static bool has_all_from(const Claim *claim, pthread_t owner)
+{
+    return !claim || (claim->owns_rest && pthread_equal(claim->owner, owner));
+}
+
+/* A deep hierarchy makes thousands of claims, all of one thread. */
 static const Claim *find_rival(const VM *vm, const Claim *wanted)
 {
-    for (const Claim *claim = vm->claims; claim; claim = claim->next)
+    for (const Claim *claim = vm->claims; !has_all_from(claim, wanted->owner); claim = claim->next)
         if (claim->loader == wanted->loader && text_equal(claim->name, wanted->name))
             return pthread_equal(claim->owner, wanted->owner) ? NULL : claim;
     return NULL;
@@ -303,7 +309,7 @@ static bool await_change(Thread *thread)
 bool claim_acquire(Thread *thread, Claim *claim, const Loader *loader, Text name)
 {
     VM *vm = thread->vm;
-    *claim = (Claim){NULL, loader, name, thread->id, false};
+    *claim = (Claim){.loader = loader, .name = name, .owner = thread->id};
     const Claim *rival;
     while ((rival = find_rival(vm, claim)) && !would_deadlock(thread, rival)) {
         thread->awaiting = claim;
@@ -315,6 +321,9 @@ bool claim_acquire(Thread *thread, Claim *claim, const Loader *loader, Text name
     }
     /* A claim taken past a rival goes behind it, so that the rival's owner still counts as the holder. */
     Claim **link = rival ? &((Claim *)rival)->next : &vm->claims;
+    for (Claim *other = rival ? vm->claims : NULL; other; other = other->next)
+        other->owns_rest = false;
+    claim->owns_rest = has_all_from(*link, claim->owner);
     claim->next = *link;
     *link = claim;
     return true;

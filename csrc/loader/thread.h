@@ -55,7 +55,8 @@ typedef struct Claim {
     const Loader *loader;
     Text name;
     pthread_t owner;
-    bool waited; /* other threads ran before it was taken */
+    bool owns_rest; /* all later claims in the list are known to have its owner */
+    bool waited;    /* other threads ran before it was taken */
 } Claim;
 
 /* Waits for other threads' claims to the name, unless that would deadlock. `claim` and `name` must live

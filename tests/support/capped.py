@@ -12,14 +12,16 @@ import warnings
 import classloader as cl
 
 MEMORY, SECONDS = 1536 << 20, 10
-# A sanitizer reserves terabytes, and is several times as slow.
+# A sanitizer reserves terabytes, has larger frames, and is several times as slow.
 SANITIZED = "san.so" in os.environ.get("LD_PRELOAD", "")
 
 
 def _child(module, name, arguments, folder, failures):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_CPU, (SECONDS * (6 if SANITIZED else 1),) * 2)
-    if not SANITIZED:
+    if SANITIZED:
+        resource.setrlimit(resource.RLIMIT_STACK, (32 << 20, resource.getrlimit(resource.RLIMIT_STACK)[1]))
+    else:
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     os.chdir(folder)
     warnings.simplefilter("ignore", cl.ClassPathWarning)
