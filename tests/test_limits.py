@@ -15,7 +15,7 @@ import pytest
 import classloader as cl
 from classloader import android
 from support.builder import ABSTRACT, NATIVE, PUBLIC, STATIC, ClassBuilder, classes, interface
-from support.capped import capped
+from support.capped import SANITIZED, capped
 from support.dex_writer import RETURN_VOID, code_item, shared_dex, uleb
 from support.pool import table, u2
 from support.zips import STORED, Item, class_item, manifest, write_zip, zip_bytes
@@ -314,12 +314,13 @@ def chain(count, kind="class"):
 @pytest.mark.parametrize(("kind", "order"), [("class", -1), ("interface", 1)])
 @capped
 def test_only_the_classes_past_the_limit_of_a_deep_hierarchy_fail(tmp_path, kind, order):
-    files = dict(list(chain(59_999, kind).items())[::order])
+    count = 6000 if SANITIZED else 60_000  # Deep recursion is thirty times as slow there.
+    files = dict(list(chain(count - 1, kind).items())[::order])
     with pytest.raises(cl.LimitError, match="chain of more than 2000 supertypes"):
-        cl.URLClassLoader(files).loadClass("C59999")
+        cl.URLClassLoader(files).loadClass(f"C{count - 1:05}")
     result = cl.URLClassLoader(files).load_all(link=True)
     assert set(result.classes) == {f"C{n:05}" for n in range(MOST_SUPERTYPES)}
-    assert Counter(map(type, result.errors.values())) == {cl.LimitError: 60_000 - MOST_SUPERTYPES}
+    assert Counter(map(type, result.errors.values())) == {cl.LimitError: count - MOST_SUPERTYPES}
 
 
 @capped
