@@ -7,7 +7,7 @@ BIN := .venv/bin
 BUILD := rm -f classloader/_core.*.so && $(BIN)/python setup.py --quiet build_ext --inplace
 FETCH := PYTHONPATH=tests $(BIN)/python -m support.maven
 C_FILES := $(shell find csrc -name '*.[ch]' | sort)
-FUZZ_FILES := $(wildcard tests/fuzz/*.[ch])
+TEST_C_FILES := $(wildcard tests/*/*.[ch])
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 # CPython does not free everything at exit, and the JVMs that tests start handle SIGSEGV themselves.
@@ -51,7 +51,7 @@ coverage: test-inputs .venv/.has-coverage
 	$(BIN)/gcovr --filter csrc --gcov-ignore-parse-errors=all --fail-under-line 90 build/coverage
 	$(BIN)/coverage combine --quiet && $(BIN)/coverage report --fail-under=90
 
-# Needs clang with libFuzzer, and JDK 17.
+# Needs clang-22 with libFuzzer, and JDK 17.
 fuzz: .venv/.has-test
 	JAVA_HOME="$$(PYTHONPATH=tests $(BIN)/python tests/fuzz/seeds.py build/fuzz/seeds)" && export JAVA_HOME && \
 		$(MAKE) -f tests/fuzz/Makefile
@@ -59,7 +59,7 @@ fuzz: .venv/.has-test
 lint: build .venv/.has-lint .venv/.has-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	@$(BIN)/clang-format --dry-run --Werror $(C_FILES) $(FUZZ_FILES)
+	@$(BIN)/clang-format --dry-run --Werror $(C_FILES) $(TEST_C_FILES)
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest classloader._core
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(getconf _NPROCESSORS_ONLN)" -I{} \
@@ -69,7 +69,7 @@ lint: build .venv/.has-lint .venv/.has-test
 format: .venv/.has-lint
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
-	@$(BIN)/clang-format -i $(C_FILES) $(FUZZ_FILES)
+	@$(BIN)/clang-format -i $(C_FILES) $(TEST_C_FILES)
 
 bench: build
 	scripts/install-jdks.sh 25

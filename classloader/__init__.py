@@ -24,7 +24,7 @@ lazy from .encryption import EncryptedClassLoader, encrypt
 lazy from .loaders import ChildFirstClassLoader, URLClassLoader, forName
 lazy from .reloader import Reloader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "VM",
     "ChildFirstClassLoader",

@@ -72,7 +72,7 @@ bool fail_with_copy(Error **slot, const Error *error)
     return false;
 }
 
-static size_t error_size(const Error *error)
+size_t error_size(const Error *error)
 {
     size_t size = 0;
     for (; error; error = error->cause) {

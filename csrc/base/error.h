@@ -110,6 +110,8 @@ void error_suppress(Error *error, Error *other);
 
 /* A copy, causes included, that holds no exception or throwable. NULL when memory runs out. */
 Error *error_plain_copy(const Error *error);
+/* About how many bytes it and its causes take. */
+size_t error_size(const Error *error);
 Error *error_retain(Error *error);
 /* Releases the error in `slot`, if any, and empties it. */
 void error_clear(Error **slot);

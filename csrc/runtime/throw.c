@@ -25,17 +25,6 @@ static void release_origin(Foreign *foreign)
     free(origin);
 }
 
-static size_t size_with_causes(const Error *error)
-{
-    size_t size = 0;
-    for (; error; error = error->cause) {
-        size += sizeof *error + strlen(error->message);
-        for (int i = 0; i < DETAIL_COUNT; i++)
-            size += error->details[i] ? strlen(error->details[i]) : 0;
-    }
-    return size;
-}
-
 static void attach_origin(Thread *thread, const Object *throwable, Error *error)
 {
     Origin *origin = thread->error ? NULL : malloc(sizeof *origin);
@@ -44,7 +33,7 @@ static void attach_origin(Thread *thread, const Object *throwable, Error *error)
     *origin = (Origin){{release_origin},
                        error->foreign ? error_retain(error) : error_plain_copy(error),
                        runtime_of(thread),
-                       sizeof *origin + size_with_causes(error)};
+                       sizeof *origin + error_size(error)};
     heap_count(origin->runtime, origin->size);
     heap_attach(thread, throwable, &origin->foreign);
 }
