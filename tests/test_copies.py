@@ -4,7 +4,7 @@ import pytest
 
 import classloader as cl
 from support.copies import KEY, decrypting, refusals, refusals_on_hotspot, reloading
-from support.samples import plain
+from support.samples import plain, write_tree
 from support.scenario import Scenario
 
 READER = """package p;
@@ -57,3 +57,17 @@ def test_an_encrypted_jar_that_the_jvm_would_skip(java_vm, tmp_path):
     jar = cl.write_jar(tmp_path / "a.jar", plain("p.A"), "Class-Path: b.jar\nnonsense\n")
     with pytest.raises(OSError, match=r"the jar in .*a\.enc is faulty: invalid header field"):
         cl.EncryptedClassLoader(cl.encrypt(jar, tmp_path / "a.enc", KEY), KEY)
+
+
+@pytest.mark.jdks(25)
+def test_an_encrypted_directory_with_a_malformed_manifest(jdk, referee, tmp_path):
+    folder = write_tree(tmp_path / "classes", cl.compile(READER, java_home=jdk.home))
+    (folder / "p/note.txt").write_text("first")
+    (folder / "META-INF").mkdir()
+    (folder / "META-INF/MANIFEST.MF").write_text("Sealed: true\n", encoding="utf-8-sig")
+    [expected] = referee(
+        Scenario().loader("test", [folder]).run("test", "p.Reader", "read", "()Ljava/lang/String;")
+    )
+    with cl.VM(java_home=jdk.home):
+        loader = cl.EncryptedClassLoader(cl.encrypt(folder, tmp_path / "a.enc", KEY), KEY)
+        assert loader.loadClass("p.Reader").static.read() == expected.value

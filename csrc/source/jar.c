@@ -290,9 +290,10 @@ const void *jar_signers(const Entry *entry)
 
 bool jar_seals(const Jar *jar, Text package, bool *sealed, Error **error)
 {
+    /* An encrypted archive may have been made of a directory, whose manifest no JVM reads. */
+    *sealed = jar->sealed && !jar->manifest.fault;
     if (jar->manifest.fault)
-        return fail_malformed(jar, error);
-    *sealed = jar->sealed;
+        return jar->is_copy || fail_malformed(jar, error);
     if (!jar->seals.nodes.count && !jar->signatures)
         return true;
     Buffer section = {};
