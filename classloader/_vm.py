@@ -153,9 +153,11 @@ class VM(_core.VM):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        # Not a token's reset: generators and fixtures may leave out of order, or in another context.
-        _entered.set(tuple(vm for vm in _entered.get() if vm is not self))
-        self.close()
+        try:
+            # Not a token's reset: generators and fixtures may leave out of order, or in another context.
+            _entered.set(tuple(vm for vm in _entered.get() if vm is not self))
+        finally:
+            self.close()
 
     def __repr__(self) -> str:
         return "<VM, closed>" if self.closed else f"<VM on JDK {self.java_version} at {self.java_home}>"
