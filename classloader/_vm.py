@@ -155,7 +155,7 @@ class VM(_core.VM):
     def __exit__(self, *exception: object) -> None:
         try:
             # Not a token's reset: generators and fixtures may leave out of order, or in another context.
-            _entered.set(tuple(vm for vm in _entered.get() if vm is not self))
+            _entered.set(tuple([vm for vm in _entered.get() if vm is not self]))
         finally:
             self.close()
 
