@@ -18,6 +18,6 @@ bool check_instantiable(ClassObject *cls);
 
 /* Active uses. `object` is an instance of the field's class, and is ignored for a static. */
 PyObject *field_read(VmObject *owner, Field *field, const Object *object);
-bool field_write(VmObject *owner, Field *field, Object *object, PyObject *value);
+bool field_write(VmObject *owner, Field *field, Object *object, PyObject *given);
 
 #endif
