@@ -1,6 +1,6 @@
 # Every target installs what it needs. docs/testing.md describes them.
 export PYTHON ?= python3
-PYTEST_ARGS ?= --numprocesses=auto
+PYTEST_ARGS ?= --numprocesses=auto --dist=worksteal
 BENCH_ARGS ?=
 
 BIN := .venv/bin
@@ -14,6 +14,8 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED := LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0:handle_segv=0:allocator_may_return_null=1:abort_on_error=1 \
 	UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 PYTHONMALLOC=malloc
+# The default, 225,000 steps a function, takes five times as long.
+ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=20000
 THREADED := --jdk=17 -k "python_threads or threads_agree or threads_define or on_every_thread"
 
 .PHONY: build demo test sanitize tsan coverage fuzz lint format bench clean system test-inputs
@@ -31,7 +33,7 @@ test: build test-inputs
 
 # The instrumented module stands in place only while the tests run. Reports go to stderr, so it is not captured.
 sanitize: test-inputs
-	export CFLAGS="-g -fno-omit-frame-pointer $(SANITIZERS)" LDFLAGS="$(SANITIZERS)"; \
+	export CFLAGS="-g1 -fno-omit-frame-pointer $(SANITIZERS)" LDFLAGS="$(SANITIZERS)"; \
 		$(BUILD) --build-lib build/sanitize --build-temp build/sanitize/objects
 	trap '$(BUILD)' EXIT; trap 'exit 130' INT; $(SANITIZED) $(BIN)/python -m pytest --capture=sys $(PYTEST_ARGS)
 
@@ -63,7 +65,8 @@ lint: build .venv/.has-lint .venv/.has-test
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest classloader._core
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(getconf _NPROCESSORS_ONLN)" -I{} \
-		$(BIN)/clang-tidy --quiet {} -- -std=c23 -D_GNU_SOURCE -Icsrc $$(pkg-config --cflags libzip libdeflate libcrypto) \
+		$(BIN)/clang-tidy --quiet {} -- -std=c23 -D_GNU_SOURCE -Icsrc $(ANALYZER) \
+		$$(pkg-config --cflags libzip libdeflate libcrypto) \
 		-isystem "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 
 format: .venv/.has-lint

@@ -38,14 +38,22 @@ static void append_sequence(Buffer *buffer, uint32_t character, size_t length)
     bytes[0] = (uint8_t)(length == 1 ? character : 0xF00U >> length | character);
 }
 
+size_t unicode_to_utf16(uint32_t character, uint16_t *units)
+{
+    if (character <= UINT16_MAX) {
+        units[0] = (uint16_t)character;
+        return 1;
+    }
+    units[0] = (uint16_t)(0xD800 + ((character - 0x10000) >> 10));
+    units[1] = (uint16_t)(0xDC00 + (character & 0x3FF));
+    return 2;
+}
+
 void unicode_append_modified(Buffer *buffer, uint32_t character)
 {
-    if (character < 0x10000) {
-        append_sequence(buffer, character, character ? unicode_length(character) : 2);
-    } else {
-        append_sequence(buffer, 0xD800 + ((character - 0x10000) >> 10), 3);
-        append_sequence(buffer, 0xDC00 + (character & 0x3FF), 3);
-    }
+    uint16_t units[2];
+    for (size_t i = 0, count = unicode_to_utf16(character, units); i < count; i++)
+        append_sequence(buffer, units[i], units[i] ? unicode_length(units[i]) : 2);
 }
 
 void unicode_append_standard(Buffer *buffer, Text modified)

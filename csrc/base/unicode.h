@@ -8,6 +8,8 @@
  * surrogates is one character and a lone one stands for itself. A byte that starts no character gives
  * U+DC00 plus its value, as in Python's file names. */
 uint32_t unicode_next(Text *text);
+/* Writes a character as one unit of UTF-16 or two, and says which. */
+size_t unicode_to_utf16(uint32_t character, uint16_t *units);
 void unicode_append_modified(Buffer *buffer, uint32_t character);
 /* Appends modified UTF-8 as the standard UTF-8 of archives and file names. */
 void unicode_append_standard(Buffer *buffer, Text modified);

@@ -1,5 +1,6 @@
 /* Which Java types an Argument fits, and its value as one of them. No Python runs here. */
 #include "python/values.h"
+#include "base/unicode.h"
 #include "loader/loader.h"
 #include "loader/thread.h"
 #include "runtime/boot.h"
@@ -153,12 +154,8 @@ static Object *convert_string(Thread *thread, const Argument *argument)
         return NULL;
     }
     size_t count = 0;
-    for (size_t i = 0; i < argument->length; i++) {
-        uint32_t c = ((const uint32_t *)argument->data)[i];
-        if (c > UINT16_MAX)
-            units[count++] = (uint16_t)(0xD800 + ((c - 0x10000) >> 10));
-        units[count++] = (uint16_t)(c > UINT16_MAX ? 0xDC00 + (c & 0x3FF) : c);
-    }
+    for (size_t i = 0; i < argument->length; i++)
+        count += unicode_to_utf16(((const uint32_t *)argument->data)[i], units + count);
     Object *string = string_from_utf16(thread, units, count);
     free(units);
     return string;

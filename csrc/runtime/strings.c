@@ -90,12 +90,8 @@ Object *string_new(Thread *thread, Text text)
         return NULL;
     }
     size_t length = 0;
-    while (text.length) {
-        uint32_t c = unicode_next(&text);
-        if (c > UINT16_MAX)
-            units[length++] = (uint16_t)(0xD800 + ((c - 0x10000) >> 10));
-        units[length++] = (uint16_t)(c > UINT16_MAX ? 0xDC00 + (c & 0x3FF) : c);
-    }
+    while (text.length)
+        length += unicode_to_utf16(unicode_next(&text), units + length);
     Object *string = string_from_utf16(thread, units, length);
     free(units);
     return string;
