@@ -42,6 +42,7 @@ def test_the_jdks_handles_behave_as_on_hotspot(jdk, name):
 
 
 @pytest.mark.parametrize("name", ["Lambdas", "Concatenation", "MethodHandling"])
+@pytest.mark.jdks(17, 25)
 def test_linking_survives_collections(jdk, name):
     compare(jdk, name, _collect_every=97)
 

@@ -214,5 +214,6 @@ def test_references(jdk):
     assert on_ours(jdk, path, "Main", max_heap=32 << 20) == on_hotspot(jdk, path, "Main", options=["-Xmx32m"])
 
 
+@pytest.mark.jdks(25)
 def test_collecting_at_every_safepoint(jdk):
     assert_same_output(jdk, BUSY, _collect_every=1)
