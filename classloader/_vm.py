@@ -155,6 +155,7 @@ class VM(_core.VM):
     def __exit__(self, *exception: object) -> None:
         try:
             # Not a token's reset: generators and fixtures may leave out of order, or in another context.
+            # A generator expression would allocate a cell for `self` before the `try` begins.
             _entered.set(tuple([vm for vm in _entered.get() if vm is not self]))
         finally:
             self.close()

@@ -429,8 +429,8 @@ FAIL:
     SAVE();
     if (!pc->x.error)
         throw_new(thread, "java/lang/InternalError", "a subroutine returns in a way that cannot be followed");
-    else if (!(thread->error = error_plain_copy(pc->x.error)))
-        fail_no_memory(&thread->error);
+    else
+        fail_with_copy(&thread->error, pc->x.error);
     goto failed;
 null_pointer:
     SAVE();

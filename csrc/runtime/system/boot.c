@@ -58,11 +58,8 @@ static bool start_modules_and_loaders(Thread *thread)
 static bool fail_as_before(Thread *thread)
 {
     const Boot *boot = boot_of(thread);
-    error_clear(&thread->error);
-    thread->error = boot && boot->failure ? error_plain_copy(boot->failure) : NULL;
-    if (!thread->error)
-        fail_no_memory(&thread->error);
-    return false;
+    return boot && boot->failure ? fail_with_copy(&thread->error, boot->failure)
+                                 : fail_no_memory(&thread->error);
 }
 
 bool runtime_boot(Thread *thread)
